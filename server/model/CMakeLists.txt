@@ -1,0 +1,1 @@
+bellman_library(model bellman_base absl::flat_hash_map absl::flat_hash_set)
