@@ -1,0 +1,1 @@
+bellman_library(rpc bellman_stubs)
