@@ -4,13 +4,21 @@
 
 #include <algorithm>
 
+#include "server/base/cancellation.h"
+
 namespace bellman {
 
 void ParallelFor(size_t count, absl::FunctionRef<void(size_t)> task) {
   if (count == 1) {
+    PollCancellation();
     task(0);
   } else if (count > 1) {
-    tbb::parallel_for(size_t{0}, count, task);
+    const Control* control = CancellationScope::Current();
+    tbb::parallel_for(size_t{0}, count, [&](size_t index) {
+      const CancellationScope scope(control);
+      PollCancellation();
+      task(index);
+    });
   }
 }
 

@@ -21,7 +21,9 @@ Mdp::Mdp(std::vector<Block> blocks, std::shared_ptr<const Rows> shared_rows,
     : blocks_(std::move(blocks)),
       shared_rows_(std::move(shared_rows)),
       terminal_values_(std::move(terminal_values)) {
+  StateId highest_next = 0;
   if (shared_rows_) {
+    highest_next = shared_rows_->highest_next;
     entry_count_ = shared_rows_->entry_count();
     longest_row_ = shared_rows_->longest;
   }
@@ -35,7 +37,9 @@ Mdp::Mdp(std::vector<Block> blocks, std::shared_ptr<const Rows> shared_rows,
     first_choice_.push_back(choice_count() + moves->choice_count());
     entry_count_ += moves->rows.entry_count();
     longest_row_ = std::max(longest_row_, moves->rows.longest);
+    highest_next = std::max(highest_next, moves->rows.highest_next);
   }
+  has_end_outcomes_ = highest_next == end();
 }
 
 uint64_t Mdp::MemoryBytes() const {

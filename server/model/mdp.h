@@ -106,6 +106,8 @@ class Mdp {
   double lowest_reward() const { return lowest_reward_; }
   double highest_reward() const { return highest_reward_; }
   uint32_t longest_row() const { return longest_row_; }
+  // Whether some row leads to end().
+  bool has_end_outcomes() const { return has_end_outcomes_; }
 
   const std::vector<Block>& blocks() const { return blocks_; }
   const std::shared_ptr<const Rows>& shared_rows() const { return shared_rows_; }
@@ -123,6 +125,7 @@ class Mdp {
   StateId state_count_ = 0;
   uint64_t entry_count_ = 0;
   uint32_t longest_row_ = 0;
+  bool has_end_outcomes_ = false;
   double lowest_reward_ = 0;
   double highest_reward_ = 0;
 };

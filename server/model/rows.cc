@@ -22,11 +22,14 @@ void Pad(Buffer<T>& entries) {
 }  // namespace
 
 void Rows::Seal() {
+  uint32_t length = 0;
+  for (size_t row = 0; row < size(); ++row) length = std::max(length, begin[row + 1] - begin[row]);
+  longest = length;
+  StateId highest = 0;
+  for (const StateId state : next) highest = std::max(highest, state);
+  highest_next = highest;
   bool runs = true;
-  for (uint32_t row = 0; row < size(); ++row) {
-    longest = std::max(longest, begin[row + 1] - begin[row]);
-    runs = runs && IsRun((*this)[row]);
-  }
+  for (uint32_t row = 0; runs && row < size(); ++row) runs = IsRun((*this)[row]);
   if (runs) {
     run_start.resize(size());
     for (uint32_t row = 0; row < size(); ++row) run_start[row] = next[begin[row]];

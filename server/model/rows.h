@@ -28,6 +28,7 @@ struct Rows {
 
   // Set by Seal().
   uint32_t longest = 0;
+  StateId highest_next = 0;
   Buffer<StateId> run_start;  // each row's first state, if all rows are runs of consecutive states
 
   uint32_t size() const { return static_cast<uint32_t>(begin.size() - 1); }

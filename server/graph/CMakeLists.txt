@@ -1,0 +1,1 @@
+bellman_library(graph bellman_model)

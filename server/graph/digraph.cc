@@ -1,0 +1,126 @@
+#include "server/graph/digraph.h"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <vector>
+
+#include "server/base/cancellation.h"
+#include "server/base/parallel.h"
+
+namespace bellman {
+namespace {
+
+// Appends a node's targets, dropping most repeats. The choices of a state mostly share their next
+// states, and a repeat that slips through costs only time.
+class TargetWriter {
+ public:
+  TargetWriter(Digraph& graph, size_t most_targets) : graph_(graph) {
+    graph_.target.resize(most_targets + 1);
+  }
+
+  // A node's own number is dropped like a repeat.
+  void Add(uint32_t node, std::span<const uint32_t> targets, uint32_t skipped) {
+    uint32_t* out = graph_.target.data();
+    for (const uint32_t target : targets) {
+      const uint64_t edge = (uint64_t{node} << 32) | target;
+      uint64_t& recent = recent_[(target * 0x9E3779B1U) >> 24];
+      out[size_] = target;
+      size_ += static_cast<size_t>(recent != edge) & static_cast<size_t>(target != node) &
+               static_cast<size_t>(target != skipped);
+      recent = edge;
+    }
+  }
+  void EndNode() { graph_.begin.push_back(size_); }
+  void Finish() {
+    graph_.target = Buffer<uint32_t>(graph_.target.data(), graph_.target.data() + size_);
+  }
+
+ private:
+  Digraph& graph_;
+  std::array<uint64_t, 256> recent_ = {};
+  size_t size_ = 0;
+};
+
+Digraph BlockSuccessors(const Mdp& mdp, size_t block) {
+  const BlockMoves& moves = *mdp.blocks()[block].moves;
+  Digraph graph;
+  if (!moves.shared_row.empty()) {
+    graph.begin.assign(moves.choice_begin.begin(), moves.choice_begin.end());
+    graph.target = moves.shared_row;
+    for (uint32_t& row : graph.target) row += mdp.state_count();
+    return graph;
+  }
+  const Rows& rows = moves.rows;
+  TargetWriter writer(graph, rows.entry_count());
+  for (uint32_t i = 0; i < moves.state_count(); ++i) {
+    writer.Add(static_cast<uint32_t>((block * kBlockStates) + i),
+               {rows.next.data() + rows.begin[moves.choice_begin[i]],
+                rows.next.data() + rows.begin[moves.choice_begin[i + 1]]},
+               mdp.end());
+    writer.EndNode();
+  }
+  writer.Finish();
+  return graph;
+}
+
+Digraph SharedRowSuccessors(const Mdp& mdp) {
+  Digraph graph;
+  if (!mdp.shared_rows()) return graph;
+  const Rows& rows = *mdp.shared_rows();
+  TargetWriter writer(graph, rows.entry_count());
+  for (uint32_t row = 0; row < rows.size(); ++row) {
+    writer.Add(mdp.state_count() + row, {rows[row].next, rows[row].size}, mdp.end());
+    writer.EndNode();
+  }
+  writer.Finish();
+  return graph;
+}
+
+Digraph Concatenated(const std::vector<Digraph>& parts) {
+  std::vector<uint64_t> first_node = {0};
+  std::vector<uint64_t> first_edge = {0};
+  for (const Digraph& part : parts) {
+    first_node.push_back(first_node.back() + part.size());
+    first_edge.push_back(first_edge.back() + part.target.size());
+  }
+  Digraph graph;
+  graph.begin.resize(first_node.back() + 1);
+  graph.target.resize(first_edge.back());
+  ParallelRanges(parts.size(), 4, [&](size_t first, size_t last) {
+    for (size_t p = first; p < last; ++p) {
+      std::ranges::copy(parts[p].target, graph.target.data() + first_edge[p]);
+      for (uint32_t node = 1; node <= parts[p].size(); ++node) {
+        graph.begin[first_node[p] + node] = first_edge[p] + parts[p].begin[node];
+      }
+    }
+  });
+  return graph;
+}
+
+}  // namespace
+
+Digraph Successors(const Mdp& mdp) {
+  std::vector<Digraph> parts(mdp.blocks().size());
+  ParallelFor(parts.size(), [&](size_t block) { parts[block] = BlockSuccessors(mdp, block); });
+  parts.push_back(SharedRowSuccessors(mdp));
+  return Concatenated(parts);
+}
+
+Digraph Reversed(const Digraph& graph) {
+  Digraph reversed;
+  reversed.begin.assign(size_t{graph.size()} + 1, 0);
+  for (uint32_t node = 0; node < graph.size(); ++node) {
+    PollCancellation(node);
+    for (const uint32_t target : graph[node]) ++reversed.begin[target];
+  }
+  std::inclusive_scan(reversed.begin.begin(), reversed.begin.end(), reversed.begin.begin());
+  reversed.target.resize(graph.target.size());
+  for (uint32_t node = graph.size(); node-- > 0;) {
+    PollCancellation(node);
+    for (const uint32_t target : graph[node]) reversed.target[--reversed.begin[target]] = node;
+  }
+  return reversed;
+}
+
+}  // namespace bellman
