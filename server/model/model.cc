@@ -37,9 +37,18 @@ std::span<const StateId> GivenLabel(const ModelParts& parts, std::string_view la
 }
 
 template <typename T>
-uint64_t BytesOf(const std::shared_ptr<const std::vector<T>>& values) {
-  return values ? sizeof(T) * values->capacity() : 0;
+uint64_t BytesOf(const std::vector<T>& values) {
+  return sizeof(T) * values.capacity();
 }
+
+uint64_t BytesOf(const Labels& labels) {
+  uint64_t bytes = 0;
+  for (const auto& label : labels)
+    bytes += sizeof(label) + label.first.size() + BytesOf(label.second);
+  return bytes;
+}
+
+uint64_t BytesOf(const auto& part) { return part.MemoryBytes(); }
 
 }  // namespace
 
@@ -174,23 +183,22 @@ std::optional<Grid> Model::CurrentGrid() const {
   return parts_->grid->ToGrid();
 }
 
-uint64_t Model::MemoryBytes() const {
-  // What a block takes apart from its arrays.
-  constexpr uint64_t kBlockOverhead = 512;
+void Model::ForEachPart(absl::FunctionRef<void(const void*, uint64_t)> visit) const {
   const ModelParts& parts = *parts_;
-  uint64_t bytes = sizeof(ModelParts) + BytesOf(parts.terminal_values) + BytesOf(parts.start) +
-                   BytesOf(parts.state_rewards) + parts.names.states.MemoryBytes() +
-                   parts.names.actions.MemoryBytes() + sizeof(StateId) * parts.dead_ends.size() +
-                   sizeof(double) * parts.criterion.final_values.size();
-  for (const ModelBlock& block : parts.blocks) bytes += kBlockOverhead + block.MemoryBytes();
-  if (parts.shared_rows) bytes += parts.shared_rows->MemoryBytes();
-  if (parts.grid) bytes += parts.grid->MemoryBytes();
-  if (parts.labels) {
-    for (const auto& label : *parts.labels) {
-      bytes += sizeof(label) + label.first.size() + sizeof(StateId) * label.second.capacity();
-    }
-  }
-  return bytes;
+  visit(&parts, sizeof(parts) + BytesOf(parts.blocks) + BytesOf(mdp_->blocks()) +
+                    BytesOf(parts.dead_ends) + BytesOf(parts.criterion.final_values));
+  for (const ModelBlock& block : parts.blocks) block.ForEachPart(visit);
+  const auto visit_all = [&](const auto&... part) {
+    (..., (part ? visit(part.get(), BytesOf(*part)) : void()));
+  };
+  visit_all(parts.shared_rows, parts.terminal_values, parts.names.states.table,
+            parts.names.actions.table, parts.labels, parts.start, parts.grid, parts.state_rewards);
+}
+
+uint64_t Model::MemoryBytes() const {
+  uint64_t total = 0;
+  ForEachPart([&](const void*, uint64_t bytes) { total += bytes; });
+  return total;
 }
 
 }  // namespace bellman

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
 #include <absl/status/statusor.h>
 
 #include <cstdint>
@@ -78,7 +79,9 @@ class Model {
   // The grid as it now stands, if the model is one.
   std::optional<Grid> CurrentGrid() const;
 
-  // Counts what it shares with other models.
+  // Visits each piece of memory that other models may share, so that it can be counted once.
+  void ForEachPart(absl::FunctionRef<void(const void* part, uint64_t bytes)> visit) const;
+  // Of all those pieces.
   uint64_t MemoryBytes() const;
 
   // For this folder alone.

@@ -4,16 +4,27 @@
 
 namespace bellman {
 
+void ModelBlock::ForEachPart(absl::FunctionRef<void(const void*, uint64_t)> visit) const {
+  const auto bytes = [](const auto&... column) {
+    return (... + (sizeof(column[0]) * column.capacity()));
+  };
+  const auto part = [&](const auto& held, uint64_t arrays) {
+    visit(held.get(), sizeof(*held) + arrays);
+  };
+  const auto& [moves, rewards] = numbers;
+  part(moves, moves->rows.MemoryBytes() + bytes(moves->choice_begin, moves->shared_row));
+  part(rewards, bytes(rewards->reward));
+  if (listing) part(listing, bytes(listing->begin, listing->position, listing->action));
+  if (outcome_rewards)
+    part(outcome_rewards, bytes(outcome_rewards->begin, outcome_rewards->values));
+  if (arrivals) part(arrivals, bytes(arrivals->begin, arrivals->values));
+  if (parked) part(parked, parked->MemoryBytes());
+}
+
 uint64_t ModelBlock::MemoryBytes() const {
-  const BlockMoves& moves = *numbers.moves;
-  uint64_t words = moves.choice_begin.capacity() + moves.shared_row.capacity();
-  if (listing) {
-    words += listing->begin.capacity() + listing->position.capacity() + listing->action.capacity();
-  }
-  return sizeof(uint32_t) * words + moves.rows.MemoryBytes() +
-         sizeof(double) * numbers.rewards->reward.capacity() +
-         (outcome_rewards ? outcome_rewards->MemoryBytes() : 0) +
-         (arrivals ? arrivals->MemoryBytes() : 0) + (parked ? parked->MemoryBytes() : 0);
+  uint64_t total = 0;
+  ForEachPart([&](const void*, uint64_t bytes) { total += bytes; });
+  return total;
 }
 
 ListedChoices::ListedChoices(const ModelBlock& block, uint32_t state_in_block)

@@ -1,6 +1,8 @@
 // A block of the Mdp, with all that solvers have no use for.
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -16,10 +18,6 @@ template <typename T>
 struct RowNotes {
   Buffer<uint32_t> begin;  // choice c has [begin[c], begin[c + 1]), which may be empty
   Buffer<T> values;
-
-  uint64_t MemoryBytes() const {
-    return sizeof(uint32_t) * begin.capacity() + sizeof(T) * values.capacity();
-  }
 };
 
 // Empty if `notes` is null.
@@ -58,6 +56,7 @@ struct ModelBlock {
   uint32_t listed_count() const {
     return all_available() ? available_count() : listing->begin.back();
   }
+  void ForEachPart(absl::FunctionRef<void(const void* part, uint64_t bytes)> visit) const;
   uint64_t MemoryBytes() const;
 };
 

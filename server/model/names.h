@@ -43,7 +43,6 @@ struct Names {
   std::string operator[](uint32_t number) const;
   // Without a table, any number in its plain decimal form is found.
   std::optional<uint32_t> Find(std::string_view name) const;
-  uint64_t MemoryBytes() const { return table ? table->MemoryBytes() : 0; }
 };
 
 struct Naming {
