@@ -1,0 +1,1 @@
+"""Benchmarks: Bellman beside its peers, with every answer checked."""

@@ -1,0 +1,39 @@
+"""Seeded families of models. `scale` multiplies the number of transitions, roughly."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..model import Model
+from . import applied, core
+
+Family = Callable[[float, np.random.Generator], Model]
+
+CORE: dict[str, Family] = {
+    "garnet": core.garnet,
+    "inventory": core.inventory,
+    "savings": core.savings,
+    "epidemic": core.epidemic,
+    "pendulum": core.pendulum,
+    "queue": core.queue,
+    "grid": core.grid,
+    "stages": core.stages,
+    "grid_total": core.grid_total,
+    "lake": core.lake,
+}
+APPLIED: dict[str, Family] = {
+    "engine": applied.engine,
+    "jobs": applied.jobs,
+    "reservoir": applied.reservoir,
+    "battery": applied.battery,
+    "repair": applied.repair,
+    "roads": applied.roads,
+    "dice": applied.dice,
+}
+FAMILIES = CORE | APPLIED
+
+
+def generate(name: str, scale: float = 1, seed: int = 1, *, shuffle: bool = False) -> Model:
+    rng = np.random.default_rng(seed)
+    model = FAMILIES[name](scale, rng)
+    return model.shuffled(rng) if shuffle else model

@@ -1,0 +1,76 @@
+"""Times a peer's configuration under a limit, and checks its answer."""
+
+import multiprocessing
+import os
+import signal
+import sys
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+
+from ..check import value_fault
+from ..model import Array, Model
+from .solvers import PREPARE, Solver
+
+# What a child may spend beyond the limit, on starting and on reading out its values.
+_GRACE_SECONDS = 0.05
+_REPEAT_BELOW_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Timing:
+    """One configuration's run. With no `value`, it was cut off after `seconds`, or it failed."""
+
+    configuration: str
+    seconds: float
+    value: Array | None = None
+    fault: str | None = None
+
+    @property
+    def solved(self) -> bool:
+        return self.value is not None and self.fault is None
+
+
+def time_limit(model: Model) -> float:
+    return 30 if model.discount == 1 else 10
+
+
+class Peers:
+    """The peers on one model. A configuration is a peer's name and then its settings."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._solvers: dict[str, Solver] = {}
+
+    def time(self, configuration: str, limit: float) -> Timing:
+        """The median of three runs where they are short, and otherwise one run."""
+        runs = [self.time_once(configuration, limit)]
+        if runs[0].solved and runs[0].seconds < _REPEAT_BELOW_SECONDS:
+            runs += [self.time_once(configuration, limit) for _ in range(2)]
+        return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
+
+    def time_once(self, configuration: str, limit: float) -> Timing:
+        """Runs in a forked child, which can be cut off and leaves no warm start behind."""
+        peer, *words = configuration.split()
+        if peer not in self._solvers:
+            self._solvers[peer] = PREPARE[peer](self.model)
+        context = multiprocessing.get_context("fork")
+        reader, writer = context.Pipe(duplex=False)
+        child = context.Process(target=_run, args=(self._solvers[peer], words, limit, writer))
+        child.start()
+        writer.close()
+        try:
+            seconds, value = reader.recv()
+        except EOFError:
+            child.join()
+            cut_off = child.exitcode == -signal.SIGALRM
+            return Timing(configuration, limit, fault=None if cut_off else "it failed")
+        child.join()
+        return Timing(configuration, seconds, value, value_fault(self.model, value))
+
+
+def _run(solver: Solver, words: list[str], limit: float, writer: Connection) -> None:
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # keeps a peer's log out of the tables
+    signal.setitimer(signal.ITIMER_REAL, limit + _GRACE_SECONDS)
+    answer = solver(words)
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    writer.send(answer)
