@@ -1,0 +1,1 @@
+"""Messages and stubs, generated from proto/bellman/v1 when the package is built."""
