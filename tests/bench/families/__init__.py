@@ -31,6 +31,7 @@ APPLIED: dict[str, Family] = {
     "dice": applied.dice,
 }
 FAMILIES = CORE | APPLIED
+DISCOUNTED_CORE = [name for name in CORE if name not in {"grid_total", "lake"}]
 
 
 def generate(name: str, scale: float = 1, seed: int = 1, *, shuffle: bool = False) -> Model:

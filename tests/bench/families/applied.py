@@ -34,7 +34,9 @@ def jobs(scale: float, rng: Generator) -> Model:
     """Job search with persistent wage offers and lay-offs: few states, dense rows."""
     count = int(1800 * scale**0.5)
     log_wage = np.linspace(-1.4, 1.4, count)
-    offer = normalized(stats.norm.pdf(log_wage, (0.88 + 0.04 * rng.random()) * log_wage[:, None], 0.2))
+    offer = normalized(
+        stats.norm.pdf(log_wage, (0.88 + 0.04 * rng.random()) * log_wage[:, None], 0.2)
+    )
     # States below `count` hold an offer, the others a job. Action 0 works and action 1 waits.
     wage = np.tile(np.arange(count), 2)
     target = np.empty((2 * count, 2, count + 1), np.int32)
@@ -79,7 +81,9 @@ def battery(scale: float, rng: Generator) -> Model:
     target = (after[:, :, None] * prices + next_price[price, None, :]).astype(np.int32)
     from_grid = np.where(bought > 0, bought / 0.93, bought * 0.93)
     reward = -0.1 * np.exp(2 * price[:, None] / prices - 1) * from_grid - 0.0005 * bought**2
-    return assemble(target, price_chance[price, None, :], reward, 0.999, (after >= 0) & (after < levels))
+    return assemble(
+        target, price_chance[price, None, :], reward, 0.999, (after >= 0) & (after < levels)
+    )
 
 
 def repair(scale: float, rng: Generator) -> Model:
@@ -108,18 +112,24 @@ def roads(scale: float, rng: Generator) -> Model:
     here = np.broadcast_to(np.arange(count)[:, None], meant.shape)
     jam = rng.uniform(0, 0.4, meant.shape)
     prob = np.stack([0.95 * (1 - jam), 0.05 * (1 - jam), jam], 2)
-    minutes = 0.1 + np.linalg.norm(place[meant] - place[here], axis=2) / rng.uniform(0.5, 2, jam.shape)
-    return assemble(np.stack([meant, missed, here], 2), prob, -minutes, 1.0, (turn < degree) & (here > 0))
+    minutes = 0.1 + np.linalg.norm(place[meant] - place[here], axis=2) / rng.uniform(
+        0.5, 2, jam.shape
+    )
+    return assemble(
+        np.stack([meant, missed, here], 2), prob, -minutes, 1.0, (turn < degree) & (here > 0)
+    )
 
 
 def dice(scale: float, rng: Generator) -> Model:
-    """The fewest turns to a target score at Pig: a bust loops back, so each score is a component."""
+    """The fewest turns to a target at Pig: a bust loops back, so each score is a component."""
     goal = int(600 * scale**0.5)
     banked, total = np.triu_indices(goal)
     won = len(banked)
     number = np.full((goal, goal + 6), won)
     number[banked, total] = np.arange(won)
-    roll = np.column_stack([number[banked, banked], *(number[banked, total + n] for n in range(2, 7))])
+    roll = np.column_stack(
+        [number[banked, banked], *(number[banked, total + n] for n in range(2, 7))]
+    )
     hold = number[total, total][:, None].repeat(6, 1)
     target = np.concatenate([np.stack([roll, hold], 1), np.full((1, 2, 6), won)])
     face = normalized(rng.uniform(0.9, 1.1, 6))

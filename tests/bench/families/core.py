@@ -12,12 +12,18 @@ def garnet(scale: float, rng: Generator) -> Model:
     """Random successors and rewards: mixes in a few steps, with no locality."""
     shape = (int(200_000 * scale), 8, 10)
     prob = rng.exponential(size=shape)
-    return assemble(rng.integers(shape[0], size=shape, dtype=np.int32), normalized(prob),
-                    rng.random(shape[:2]), 0.99)
+    return assemble(
+        rng.integers(shape[0], size=shape, dtype=np.int32),
+        normalized(prob),
+        rng.random(shape[:2]),
+        0.99,
+    )
 
 
-def _floor(side: int, rng: Generator, walls: float, pits: float, slip: float) -> tuple[Array, Array, Array, Array]:
-    """Slippery moves on the largest connected part of a random floor, whose last cell is the goal."""
+def _floor(
+    side: int, rng: Generator, walls: float, pits: float, slip: float
+) -> tuple[Array, Array, Array, Array]:
+    """Slippery moves on the largest connected part of a random floor. Its last cell is the goal."""
     free = np.pad(rng.random((side, side)) > walls, 1).ravel()
     steps = np.array([-(side + 2), 1, side + 2, -1])
     cells = np.flatnonzero(free)
@@ -63,9 +69,15 @@ def queue(scale: float, rng: Generator) -> Model:
     first, second = (g.reshape(1, -1) for g in np.meshgrid([0.22, 0.28, 0.34], [0.22, 0.28, 0.34]))
     arrive = 0.27 + 0.02 * rng.random()
     here = x * size + y
-    target = np.stack([np.where(x < size - 1, here + size, here),
-                       np.where((x > 0) & (y < size - 1), here - size + 1, here),
-                       np.where(y > 0, here - 1, here), here], 2).repeat(9, 1)
+    target = np.stack(
+        [
+            np.where(x < size - 1, here + size, here),
+            np.where((x > 0) & (y < size - 1), here - size + 1, here),
+            np.where(y > 0, here - 1, here),
+            here,
+        ],
+        2,
+    ).repeat(9, 1)
     prob = np.stack([np.full_like(first, arrive), first, second, 1 - arrive - first - second], 2)
     return assemble(target, prob, -(x + 1.5 * y) / size - 8 * (first**2 + second**2), 0.999)
 
@@ -103,7 +115,7 @@ def epidemic(scale: float, rng: Generator) -> Model:
     well = people - sick
     first = np.clip(np.rint(well * risk) - 40, 0, people - 80).astype(np.int32)
     target = first[:, :, None] + np.arange(81, dtype=np.int32)
-    prob = stats.binom.pmf(target, well[:, :, None], risk[:, :, None])
+    prob = np.asarray(stats.binom.pmf(target, well[:, :, None], risk[:, :, None]))
     prob[prob < 1e-14] = 0
     return assemble(target, normalized(prob), -8 * sick / people - 3 * effort**2, 0.99)
 
@@ -120,7 +132,9 @@ def pendulum(scale: float, rng: Generator) -> Model:
     corners = [(a, b) for a in (0, 1) for b in (0, 1)]
     target = np.stack([(np.floor(u) + a) % side * side + np.floor(w) + b for a, b in corners], 2)
     prob = np.stack([np.abs(1 - a - u % 1) * np.abs(1 - b - w % 1) for a, b in corners], 2)
-    return assemble(target.astype(np.int32), prob, -(angle**2 + 0.1 * speed**2 + 0.01 * torque**2), 0.999)
+    return assemble(
+        target.astype(np.int32), prob, -(angle**2 + 0.1 * speed**2 + 0.01 * torque**2), 0.999
+    )
 
 
 def stages(scale: float, rng: Generator) -> Model:
@@ -128,7 +142,14 @@ def stages(scale: float, rng: Generator) -> Model:
     width, count = 50, int(8000 * scale)
     shape = (width * count, 4, 6)
     stage = np.arange(shape[0])[:, None, None] // width
-    target = np.minimum(stage + (np.arange(6) >= 4), count - 1) * width + rng.integers(width, size=shape)
+    target = np.minimum(stage + (np.arange(6) >= 4), count - 1) * width + rng.integers(
+        width, size=shape
+    )
     prob = rng.exponential(size=shape)
-    return assemble(target.astype(np.int32), normalized(prob), rng.normal(size=shape[:2]),
-                    0.999, stage[:, 0] < count - 1)
+    return assemble(
+        target.astype(np.int32),
+        normalized(prob),
+        rng.normal(size=shape[:2]),
+        0.999,
+        stage[:, 0] < count - 1,
+    )

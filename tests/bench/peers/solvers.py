@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import mdpsolver
@@ -46,8 +47,7 @@ def prepare_quantecon(model: Model) -> Solver:
 
 
 def _split(items: list[Any], offsets: Array) -> list[Any]:
-    cuts = offsets.tolist()
-    return [items[begin:end] for begin, end in zip(cuts, cuts[1:], strict=False)]
+    return [items[begin:end] for begin, end in pairwise(offsets.tolist())]
 
 
 def prepare_mdpsolver(model: Model) -> Solver:
@@ -84,7 +84,10 @@ def _storm_mdp(model: Model, goals: Array) -> Any:
         *entries.shape, entries.nnz, has_custom_row_grouping=True, row_groups=model.state_count
     )
     builder.add_next_values(
-        entries.row.tolist(), entries.col.tolist(), entries.data.tolist(), model.state_ptr[:-1].tolist()
+        entries.row.tolist(),
+        entries.col.tolist(),
+        entries.data.tolist(),
+        model.state_ptr[:-1].tolist(),
     )
     labels = stormpy.models.StateLabeling(model.state_count)
     for label, states in (("init", [0]), ("goal", goals.tolist())):

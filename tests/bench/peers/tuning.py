@@ -57,10 +57,14 @@ def tune(name: str, generate: Callable[[float], Model]) -> None:
         heat = _race(peers, _MODIFIED + [run.configuration for run in methods], limit)
         races["solve"] = methods if methods[0].solved and not heat[0].solved else heat
     leader = races["solve"][0]
-    finalists = [run for run in races["solve"][:3] if run.solved and run.seconds <= _CUT_OFF * leader.seconds]
+    finalists = [
+        run for run in races["solve"][:3] if run.solved and run.seconds <= _CUT_OFF * leader.seconds
+    ]
     if len(finalists) > 1:
         peers = Peers(generate(1))
-        races["solve"] = _race(peers, (run.configuration for run in finalists), time_limit(peers.model))
+        races["solve"] = _race(
+            peers, (run.configuration for run in finalists), time_limit(peers.model)
+        )
     row = {command: runs[0].configuration for command, runs in races.items()}
     _TABLE.write_text(json.dumps(winners() | {name: row}, indent=2, sort_keys=True) + "\n")
 

@@ -1,0 +1,81 @@
+"""The Python client against QuantEcon in the same process."""
+
+import bellman
+import numpy as np
+
+from ...python.serving import serving
+from ..bench import Bench, Case
+from ..check import TOLERANCE, disagreement, value_fault
+from ..families import DISCOUNTED_CORE
+from ..measure import timed
+from ..model import Array
+from ..peers.solvers import discrete_dp, prepare_quantecon
+from ..report import Table, peer_cells, print_mean_ratio
+
+_RESOLVES = 50
+
+
+def end_to_end(bench: Bench) -> None:
+    """Upload, solve and download from Python, against the peer's solve alone."""
+    headings = ("Model", "Transitions", "Upload, s", "Solve and download, s", "Together")
+    table = Table("Python, on loopback", *headings, "Best peer", "Its solve alone", "Ratio")
+    races = []
+    for case in bench.cases(DISCOUNTED_CORE):
+        peer = case.best_peer if bench.with_peers else None
+        runs = [_upload_and_solve(case) for _ in range(3)]
+        upload, solve, value = sorted(runs, key=lambda run: run[0] + run[1])[1]
+        cells = (case.name, case.model.moves.nnz, upload, solve, upload + solve)
+        table.row(*cells, *peer_cells(peer, upload + solve), fault=value_fault(case.model, value))
+        if peer:
+            races.append((peer, upload + solve))
+    print_mean_ratio("these models", races)
+
+
+def _upload_and_solve(case: Case) -> tuple[float, float, Array]:
+    with serving() as server, bellman.connect(server.address) as client:
+        upload, session = timed(lambda: client.create(case.for_client()))
+        solve, solution = timed(session.solve, tolerance=TOLERANCE)
+    return upload, solve, solution.values
+
+
+def savings_loop(bench: Bench) -> None:
+    """Fifty re-solves of a savings model with new rewards, taking long-run shares each time."""
+    case = bench.case("savings")
+    headings = ("Solver", "Setting up, s", "New rewards", "Solves", "Shares", "Whole loop")
+    table = Table(f"{_RESOLVES} re-solves of savings", *headings)
+    spent = np.exp(case.model.reward)
+    rewards = [(spent ** (1 - risk) - 1) / (1 - risk) for risk in np.linspace(1.1, 2, _RESOLVES)]
+    ours, value, shares = _loop_with_bellman(case, rewards)
+    fault = None
+    if bench.with_peers:
+        theirs, their_value, their_shares = _loop_with_quantecon(case, rewards)
+        table.row("QuantEcon", *theirs, theirs.sum(), fault=None)
+        fault = disagreement(value, their_value) or disagreement(shares, their_shares)
+    table.row("Bellman", *ours, ours.sum(), fault=fault)
+
+
+def _loop_with_bellman(case: Case, rewards: list[Array]) -> tuple[Array, Array, Array]:
+    """The seconds of each part, and the last values and shares."""
+    seconds = np.zeros(4)
+    with serving() as server, bellman.connect(server.address) as client:
+        seconds[0], session = timed(lambda: client.create(case.for_client()))
+        for reward in rewards:
+            editing, _ = timed(session.edit, rewards=reward)
+            solving, solution = timed(session.solve, tolerance=TOLERANCE)
+            sharing, shares = timed(session.shares)
+            seconds[1:] += editing, solving, sharing
+    return seconds, solution.values, shares
+
+
+def _loop_with_quantecon(case: Case, rewards: list[Array]) -> tuple[Array, Array, Array]:
+    """At its best: compiled beforehand, its rewards replaced in place, and started warm."""
+    prepare_quantecon(case.model)
+    seconds, value = np.zeros(4), None
+    seconds[0], problem = timed(discrete_dp, case.model)
+    for reward in rewards:
+        editing, _ = timed(np.copyto, problem.R, reward)
+        solving, result = timed(problem.solve, "mpi", value, 2 * TOLERANCE, 10**7)
+        sharing, shares = timed(getattr, result.mc, "stationary_distributions")
+        seconds[1:] += editing, solving, sharing
+        value = result.v
+    return seconds, result.v, shares[0]
