@@ -21,4 +21,7 @@ struct NamedValue {
 // Reads a table of state and value, such as a .csv result. No state comes twice.
 absl::StatusOr<std::vector<NamedValue>> ReadStateValues(const std::string& path);
 
+// Reads a reward for every choice: the `reward` or `R` array of an .npz, or one number a line.
+absl::StatusOr<std::vector<double>> ReadRewards(const std::string& path);
+
 }  // namespace bellman::formats

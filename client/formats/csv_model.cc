@@ -1,0 +1,158 @@
+// Transition tables: one outcome a line.
+#include <algorithm>
+#include <array>
+
+#include "client/formats/cell_numbers.h"
+#include "client/formats/csv_reader.h"
+#include "client/formats/readers.h"
+#include "client/formats/table.h"
+#include "client/formats/text.h"
+#include "server/base/status.h"
+
+namespace bellman::formats {
+namespace {
+
+enum : uint8_t { kState, kAction, kNextState, kProbability, kReward, kTerminated, kModelId };
+
+std::vector<Column> Columns(const ReadOptions& options) {
+  return {
+      {"state from idstatefrom from_state current_state", true},
+      {"action idaction"},
+      {"next_state to idstateto to_state", true},
+      {"probability prob p", true},
+      options.reward ? Column{Keyword(*options.reward), true} : Column{"reward rewards cost costs"},
+      {"terminated done"},
+      {"idoutcome"},
+  };
+}
+
+// Spreadsheets write TRUE and FALSE in their user's language.
+std::optional<bool> ParseFlag(std::string_view text) {
+  constexpr std::array<std::string_view, 14> kTrue = {
+      "true", "1",    "1.0",       "1,0",  "t",    "yes",        "y",
+      "x",    "wahr", "verdadero", "vrai", "vero", "verdadeiro", "waar"};
+  constexpr std::array<std::string_view, 12> kFalse = {
+      "false", "0", "", "0.0", "0,0", "f", "no", "n", "falsch", "falso", "faux", "onwaar"};
+  const std::string word = Lower(text);
+  if (std::ranges::find(kFalse, word) != kFalse.end()) return false;
+  if (std::ranges::find(kTrue, word) != kTrue.end()) return true;
+  return std::nullopt;
+}
+
+class TableReader {
+ public:
+  TableReader(CsvReader& csv, Upload& upload)
+      : csv_(csv), upload_(upload), numbers_(csv.delimiter()) {}
+
+  absl::Status Read() {
+    BELLMAN_RETURN_IF_ERROR(CheckColumns());
+    while (csv_.Next()) {
+      if (csv_.has(kModelId)) BELLMAN_RETURN_IF_ERROR(CheckOneModel());
+      ReadRow();
+    }
+    BELLMAN_RETURN_IF_ERROR(csv_.status());
+    if (table_.empty()) return FaultIn(upload_.path(), "the table has a header but no rows");
+    BELLMAN_RETURN_IF_ERROR(numbers_.Finish(upload_.path()));
+    BELLMAN_RETURN_IF_ERROR(CheckNameStyles());
+    v1::UploadHeader header;
+    if (csv_.has(kReward) && Keyword(csv_.heading(kReward)).starts_with("cost")) {
+      header.mutable_criterion()->set_minimize(true);
+    }
+    return table_.Send(std::move(header), upload_);
+  }
+
+ private:
+  // A misspelt heading must not pass for a column that the table does without.
+  absl::Status CheckColumns() {
+    const std::vector<std::string>& others = csv_.other_headings();
+    if (!csv_.has(kReward) && upload_.options().criterion.reach().empty()) {
+      if (!others.empty()) {
+        return FaultAt(upload_.path(), csv_.line(),
+                       "no column is called \"reward\" or \"cost\"; rename one of {}, or pick it "
+                       "with --reward",
+                       QuoteList(others));
+      }
+      upload_.Note("The table has no reward or cost column, so every reward is 0.");
+    }
+    if (!others.empty()) upload_.Note(fmt::format("Columns not used: {}.", QuoteList(others)));
+    return absl::OkStatus();
+  }
+
+  absl::Status CheckOneModel() {
+    if (table_.empty()) model_id_ = csv_[kModelId];
+    if (csv_[kModelId] == model_id_) return absl::OkStatus();
+    return FaultAt(upload_.path(), csv_.line(),
+                   "the column \"idoutcome\" packs several models into this file; keep the rows "
+                   "of one of its values");
+  }
+
+  // pandas writes 3 as 3.0 in a column that once had a gap, and every next state is then terminal.
+  absl::Status CheckNameStyles() const {
+    if (table_.IsConnected()) return absl::OkStatus();
+    for (uint32_t state = 0; state < table_.states().size(); ++state) {
+      std::string_view whole = table_.states()[state];
+      if ((TakeSuffix(whole, ".0") || TakeSuffix(whole, ",0")) && table_.states().Find(whole)) {
+        return FaultIn(upload_.path(),
+                       "one column has the state {} where the other has {}; names are text, so "
+                       "write them alike",
+                       Quote(whole), Quote(table_.states()[state]));
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  void ReadRow() {
+    if (table_.empty()) names_actions_ = !csv_[kAction].empty();
+    const auto or_unknown = [](std::string_view name) { return name.empty() ? "?" : name; };
+    Table::Row& row =
+        table_.Add(or_unknown(csv_[kState]), csv_[kAction], or_unknown(csv_[kNextState]));
+    row.line = csv_.line();
+    const std::optional<std::string> fault = ReadCells(row);
+    if (!fault) return;
+    std::string names;
+    if (!csv_[kState].empty()) names = "state " + Quote(csv_[kState]);
+    if (!names.empty() && !csv_[kAction].empty()) names += ", action " + Quote(csv_[kAction]);
+    row.probability = upload_.BadRow(csv_.line(), names.empty() ? *fault : names + ": " + *fault);
+    row.reward = 0;
+  }
+
+  // Fills in the row's numbers, or says what is wrong with it.
+  std::optional<std::string> ReadCells(Table::Row& row) {
+    if (auto misfit = csv_.Misfit()) return misfit;
+    if (csv_[kState].empty()) return "the state is empty";
+    if (csv_[kNextState].empty()) return "the next state is empty";
+    if (names_actions_ && csv_[kAction].empty()) return "the action is empty";
+    if (csv_.has(kTerminated)) {
+      const std::optional<bool> ends = ParseFlag(csv_[kTerminated]);
+      if (!ends)
+        return fmt::format("terminated is {}, not true or false", Quote(csv_[kTerminated]));
+      row.terminated = *ends;
+    }
+    if (csv_.has(kReward)) {
+      if (const auto fault = numbers_.Read(csv_[kReward], csv_.line(), row.reward)) {
+        return fmt::format("the {} {}", Lower(csv_.heading(kReward)), *fault);
+      }
+    }
+    if (const auto fault = numbers_.Read(csv_[kProbability], csv_.line(), row.probability)) {
+      return "the probability " + *fault;
+    }
+    return std::nullopt;
+  }
+
+  CsvReader& csv_;
+  Upload& upload_;
+  CellNumbers numbers_;
+  Table table_;
+  bool names_actions_ = false;
+  std::string model_id_;
+};
+
+}  // namespace
+
+absl::Status ReadCsvModel(Upload& upload) {
+  BELLMAN_ASSIGN_OR_RETURN(TextReader text, TextReader::Open(upload.path()));
+  BELLMAN_ASSIGN_OR_RETURN(CsvReader csv, CsvReader::Open(text, Columns(upload.options())));
+  return TableReader(csv, upload).Read();
+}
+
+}  // namespace bellman::formats

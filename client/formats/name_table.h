@@ -1,0 +1,34 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace bellman::formats {
+
+// Numbers names from 0, in the order that they are first seen.
+class NameTable {
+ public:
+  uint32_t Intern(std::string_view name);
+  std::optional<uint32_t> Find(std::string_view name) const;
+
+  uint32_t size() const { return names_.size(); }
+  const std::string& operator[](uint32_t number) const { return names_[number]; }
+
+  // Whether every name is a whole number in its plain form: no sign, no leading zero.
+  bool all_whole() const { return all_whole_; }
+
+ private:
+  std::deque<std::string> names_;
+  absl::flat_hash_map<std::string_view, uint32_t> by_name_;
+  // For names that are small whole numbers, in place of `by_name_`: one more than their number.
+  std::vector<uint32_t> by_value_;
+  bool all_whole_ = true;
+};
+
+}  // namespace bellman::formats

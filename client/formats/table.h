@@ -1,0 +1,61 @@
+#pragma once
+
+#include <absl/status/status.h>
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "client/formats/name_table.h"
+#include "client/formats/upload.h"
+
+namespace bellman::formats {
+
+// Named outcomes in any order, held until the last is read so that the states can be numbered in
+// the file's order: by value if all their names are whole numbers, and otherwise as they are first
+// acted in, with the terminal states last.
+class Table {
+ public:
+  struct Row {
+    uint32_t state = 0;
+    uint32_t action = 0;
+    uint32_t next_state = 0;
+    uint32_t line : 31 = 0;
+    uint32_t terminated : 1 = 0;
+    double probability = 0;
+    double reward = 0;
+  };
+
+  // The row stays where it is until Send.
+  Row& Add(std::string_view state, std::string_view action, std::string_view next_state);
+
+  // Gives a state its place in the order before any row does.
+  void Declare(std::string_view state) { Place(states_.Intern(state)); }
+
+  // Starts the upload with `header`, and sends the names and the rows, freeing the rows.
+  absl::Status Send(v1::UploadHeader header, Upload& upload);
+
+  // After Send: the number that a state was given.
+  uint32_t Number(std::string_view state) const { return numbers_[*states_.Find(state)]; }
+
+  const NameTable& states() const { return states_; }
+  // Whether some row leads to a state that is acted in.
+  bool IsConnected() const;
+  bool empty() const { return blocks_.empty(); }
+
+ private:
+  void Place(uint32_t state);
+  void NumberStates();
+  absl::Status SendRows(Upload& upload);
+
+  NameTable states_;
+  NameTable actions_;
+  std::vector<std::vector<Row>> blocks_;
+  std::string last_state_name_;
+  uint32_t last_state_ = 0;
+  std::vector<bool> placed_;
+  std::vector<uint32_t> order_;    // From a state's final number to its number in `states_`.
+  std::vector<uint32_t> numbers_;  // The other way.
+};
+
+}  // namespace bellman::formats
