@@ -1,0 +1,195 @@
+#include "client/cli/model.h"
+
+#include <absl/strings/numbers.h>
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <random>
+#include <unordered_map>
+
+#include "client/cli/console.h"
+#include "client/formats/read_policy.h"
+#include "client/render/numbers.h"
+#include "server/base/status.h"
+
+namespace bellman::cli {
+namespace {
+
+// Passes an upload on, showing how far it has come.
+class WatchedSink : public formats::UploadSink {
+ public:
+  WatchedSink(UploadSink& server, UploadSink* copy) : server_(server), copy_(copy) {}
+
+  absl::Status Write(const v1::UploadSessionRequest& request) override {
+    expected_ += request.start().header().outcome_count();
+    sent_ += request.choices().next_states_size() + request.table().next_states_size();
+    has_names_ = has_names_ || request.names().states_size() > 0;
+    bar_.Show(expected_ > 0
+                  ? std::optional(static_cast<double>(sent_) / static_cast<double>(expected_))
+                  : std::nullopt,
+              render::Counted(sent_, "transition"));
+    BELLMAN_RETURN_IF_ERROR(server_.Write(request));
+    return copy_ == nullptr ? absl::OkStatus() : copy_->Write(request);
+  }
+
+  bool has_names() const { return has_names_; }
+
+ private:
+  UploadSink& server_;
+  UploadSink* copy_;
+  ProgressBar bar_{"Loading"};
+  uint64_t expected_ = 0;
+  uint64_t sent_ = 0;
+  bool has_names_ = false;
+};
+
+// Made up here, so that the session can be deleted even if the reply that names it is lost.
+std::string TemporaryName() {
+  std::random_device random;
+  return fmt::format("temporary-{:08x}{:08x}", random(), random());
+}
+
+absl::Status CheckSource(const ModelFlags& flags) {
+  if (flags.file.path.has_value() == flags.session.has_value()) {
+    return UsageError(flags.session ? "give a model file or --session, not both"
+                                    : "give a model file, or --session NAME");
+  }
+  if (const auto flag = flags.file.AnyGiven(); flag && flags.session) {
+    return UsageError(*flag + " is for files; \"bellman session edit\" changes a session");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Uploaded> UploadFile(Planner& planner, const FileFlags& file,
+                                    const v1::Criterion& criterion, const std::string& session,
+                                    bool temporary, formats::UploadSink* copy) {
+  Uploaded uploaded;
+  const auto read = [&](formats::UploadSink& server) {
+    WatchedSink sink(server, copy);
+    BELLMAN_ASSIGN_OR_RETURN(uploaded.info,
+                             formats::ReadModel(*file.path, file.Options(criterion), sink));
+    uploaded.has_names = sink.has_names();
+    return absl::OkStatus();
+  };
+  BELLMAN_ASSIGN_OR_RETURN(uploaded.session, planner.Upload(session, temporary, read));
+  return uploaded;
+}
+
+absl::StatusOr<std::unique_ptr<Model>> Model::Open(const ModelFlags& flags) {
+  BELLMAN_RETURN_IF_ERROR(CheckSource(flags));
+  BELLMAN_ASSIGN_OR_RETURN(v1::Criterion criterion, flags.criterion.Criterion());
+  BELLMAN_ASSIGN_OR_RETURN(Planner planner, flags.session || flags.server.address
+                                                ? Planner::Remote(flags.server)
+                                                : Planner(InProcessChannel()));
+  std::unique_ptr<Model> model(new Model(std::move(planner)));
+  model->criterion_ = std::move(criterion);
+  model->limits_ = flags.limits.Limits();
+  BELLMAN_RETURN_IF_ERROR(model->Load(flags));
+  if (flags.final_values) {
+    BELLMAN_RETURN_IF_ERROR(model->ReadFinalValues(*flags.final_values));
+  }
+  return model;
+}
+
+Model::~Model() {
+  if (temporary_ && !planner_.in_process()) {
+    planner_.Discard(*temporary_);
+  }
+}
+
+absl::Status Model::Load(const ModelFlags& flags) {
+  if (flags.session) {
+    v1::GetSessionRequest request;
+    request.set_session(*flags.session);
+    BELLMAN_ASSIGN_OR_RETURN(const auto response, planner_.Call(request));
+    loaded_ = {.session = response.session(),
+               .has_names = response.session().model().grid_width() == 0};
+    title_ = *flags.session;
+    return absl::OkStatus();
+  }
+  const Stopwatch stopwatch;
+  title_ = std::filesystem::path(*flags.file.path).filename();
+  temporary_ = TemporaryName();
+  // The sense decides which infinite rewards mark an unavailable choice. The rest goes in requests.
+  v1::Criterion sense;
+  if (criterion_.has_minimize()) {
+    sense.set_minimize(criterion_.minimize());
+  }
+  BELLMAN_ASSIGN_OR_RETURN(loaded_, UploadFile(planner_, flags.file, sense, *temporary_, true));
+  load_seconds_ = stopwatch.Seconds();
+  return absl::OkStatus();
+}
+
+absl::Status Model::MakePrivate() {
+  if (temporary_) {
+    return absl::OkStatus();
+  }
+  temporary_ = TemporaryName();
+  v1::ForkSessionRequest request;
+  request.set_session(session().name());
+  request.set_new_session(*temporary_);
+  request.set_temporary(true);
+  BELLMAN_ASSIGN_OR_RETURN(const auto response, planner_.Call(request));
+  loaded_.session = response.session();
+  return absl::OkStatus();
+}
+
+absl::StatusOr<v1::Policy> Model::ReadPolicy(const std::string& path) {
+  std::optional<v1::Grid>& grid = loaded_.info.grid;
+  if (is_grid() && !grid) {
+    v1::GetSessionRequest request;
+    request.set_session(session().name());
+    request.set_with_grid(true);
+    BELLMAN_ASSIGN_OR_RETURN(const auto response, planner_.Call(request));
+    grid = response.grid();
+  }
+  return formats::ReadPolicy(path, grid ? &*grid : nullptr);
+}
+
+absl::StatusOr<v1::StateValues> Model::ListStates() {
+  // No sweeps at all: this changes nothing, and needs no solution.
+  v1::SweepRequest request;
+  request.set_session(session().name());
+  request.set_count(0);
+  request.mutable_criterion()->set_discount(0);
+  request.mutable_output()->set_view(v1::VIEW_NAMES);
+  v1::StateValues states;
+  BELLMAN_RETURN_IF_ERROR(planner_.Stream(request, [&](const v1::SweepResponse& response) {
+    states.MergeFrom(response.states());
+    return absl::OkStatus();
+  }));
+  return states;
+}
+
+std::string Model::ListedName(const std::string& state) const {
+  const size_t comma = state.find(',');
+  uint32_t column = 0;
+  uint32_t row = 0;
+  if (comma == std::string::npos || !absl::SimpleAtoi(state.substr(0, comma), &column) ||
+      !absl::SimpleAtoi(state.substr(comma + 1), &row) || column >= summary().grid_width()) {
+    return state;
+  }
+  return std::to_string((uint64_t{row} * summary().grid_width()) + column);
+}
+
+absl::Status Model::ReadFinalValues(const std::string& path) {
+  BELLMAN_ASSIGN_OR_RETURN(const auto given, formats::ReadStateValues(path));
+  BELLMAN_ASSIGN_OR_RETURN(const v1::StateValues states, ListStates());
+  std::unordered_map<std::string_view, uint32_t> numbers;
+  for (int i = 0; i < states.states_size(); ++i) {
+    numbers.emplace(states.state_names(i), states.states(i));
+  }
+  criterion_.mutable_final_values()->Resize(static_cast<int>(summary().state_count()), 0);
+  for (const auto& [state, value] : given) {
+    const auto found = numbers.find(ListedName(state));
+    if (found == numbers.end()) {
+      return absl::InvalidArgumentError(fmt::format("{}: there is no state \"{}\"", path, state));
+    }
+    criterion_.set_final_values(static_cast<int>(found->second), value);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace bellman::cli
