@@ -11,6 +11,7 @@ namespace bellman::formats {
 namespace {
 
 constexpr size_t kListedFaults = 20;
+constexpr size_t kPathEnd = 24;
 
 }  // namespace
 
@@ -32,13 +33,17 @@ absl::Status FaultList::MergeWith(const absl::Status& verdict) const {
   if (empty()) return verdict;
   if (!absl::IsInvalidArgument(verdict)) return status();
   std::vector<std::string> lines = absl::StrSplit(verdict.message(), '\n');
+  const bool is_cut_short = lines.back().starts_with("and ");
   for (const Fault& fault : faults_) {
-    // The server's list may be full before it reaches this line; its count then covers it.
+    // The server keeps only the end of a long path.
+    const std::string_view location = fault.location;
+    const std::string_view end =
+        location.substr(location.size() - std::min(location.size(), kPathEnd));
     const auto same_line = std::ranges::find_if(
-        lines, [&](const std::string& line) { return line.starts_with(fault.location); });
+        lines, [&](const std::string& line) { return line.find(end) != std::string::npos; });
     if (same_line != lines.end()) {
-      *same_line = fault.location + fault.what;
-    } else if (lines.size() < kListedFaults) {
+      same_line->replace(same_line->find(end) + end.size(), std::string::npos, fault.what);
+    } else if (!is_cut_short) {
       lines.push_back(fault.location + fault.what);
     }
   }

@@ -8,7 +8,10 @@ namespace bellman::formats {
 
 inline constexpr uint64_t kMaxStates = 1'000'000'000;
 inline constexpr uint64_t kMaxOutcomes = 100'000'000'000;
+// For a UMB file, whose columns are all read before any is sent.
+inline constexpr uint64_t kMaxHeldOutcomes = 2'000'000'000;
 inline constexpr uint64_t kMaxGridCells = uint64_t{1} << 24;
+inline constexpr size_t kMaxRewardStructures = 1000;
 inline constexpr size_t kMaxLineBytes = size_t{64} << 20;
 inline constexpr size_t kMaxJsonBytes = size_t{256} << 20;
 // What a dense array, or the wildcards of a Cassandra file, may stand for.

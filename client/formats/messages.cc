@@ -1,5 +1,9 @@
 #include "client/formats/messages.h"
 
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+
 #include "client/formats/text.h"
 
 namespace bellman::formats {
@@ -10,10 +14,13 @@ std::string Location(std::string_view path, uint64_t line) {
 
 std::string Quote(std::string_view text) {
   constexpr size_t kLongest = 60;
-  if (text.size() <= kLongest) return fmt::format("\"{}\"", ToUtf8(text));
-  size_t size = kLongest;
-  while (size > 0 && (text[size] & 0xC0) == 0x80) --size;  // Not inside a character.
-  return fmt::format("\"{}...\"", ToUtf8(text.substr(0, size)));
+  size_t size = std::min(text.size(), kLongest);
+  while (size > 0 && size < text.size() && (text[size] & 0xC0) == 0x80) --size;  // Mid-character.
+  std::string quoted = "\"";
+  for (const char c : ToUtf8(text.substr(0, size))) {
+    quoted += absl::ascii_iscntrl(c) ? fmt::format("\\x{:02x}", c) : std::string(1, c);
+  }
+  return quoted + (size < text.size() ? "...\"" : "\"");
 }
 
 std::string QuoteList(std::span<const std::string> names) {

@@ -24,6 +24,13 @@ constexpr auto kFormats = std::to_array<Format>({
     {"csv", ReadCsvModel, true},
     {"tsv", ReadCsvModel, true},
     {"npz", ReadNpzModel},
+    {"json", ReadJsonModel},
+    {"tra", ReadPrismModel, true},
+    {"pexp", ReadPrismModel, true},
+    {"drn", ReadDrnModel, true},
+    {"umb", ReadUmbModel, true},
+    {"mdp", ReadCassandraModel},
+    {"pomdp", ReadCassandraModel},
     {"grid", ReadGridModel},
     {"map", ReadMapModel},
 });

@@ -10,6 +10,11 @@ namespace bellman::formats {
 
 absl::Status ReadCsvModel(Upload& upload);
 absl::Status ReadNpzModel(Upload& upload);
+absl::Status ReadJsonModel(Upload& upload);
+absl::Status ReadPrismModel(Upload& upload);
+absl::Status ReadDrnModel(Upload& upload);
+absl::Status ReadUmbModel(Upload& upload);
+absl::Status ReadCassandraModel(Upload& upload);
 absl::Status ReadGridModel(Upload& upload);
 absl::Status ReadMapModel(Upload& upload);
 

@@ -35,9 +35,6 @@ class Table {
   // Starts the upload with `header`, and sends the names and the rows, freeing the rows.
   absl::Status Send(v1::UploadHeader header, Upload& upload);
 
-  // After Send: the number that a state was given.
-  uint32_t Number(std::string_view state) const { return numbers_[*states_.Find(state)]; }
-
   const NameTable& states() const { return states_; }
   // Whether some row leads to a state that is acted in.
   bool IsConnected() const;
