@@ -83,7 +83,7 @@ void PrintFailure(const absl::Status& status) {
     text += text.empty() ? "bellman: " : "  ";
     text += render::Printable(std::string(absl::StripLeadingAsciiWhitespace(line))) + "\n";
   }
-  PrintAside(text);
+  PrintAside(text.empty() ? "bellman: " + status.ToString() + "\n" : text);
 }
 
 render::Screen OutputScreen() { return TerminalOn(STDOUT_FILENO).value_or(render::Screen{}); }

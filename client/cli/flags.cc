@@ -4,6 +4,8 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
+#include <fmt/core.h>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -31,9 +33,19 @@ class PlainFormatter : public CLI::Formatter {
     return option->get_items_expected_max() == 0 || value.empty() ? "" : " " + value;
   }
 
-  std::string make_option_name(const CLI::Option* option, bool positional) const override {
-    return positional ? option->get_name(true, false)
-                      : CLI::Formatter::make_option_name(option, false);
+  std::string make_option(const CLI::Option* option, bool positional) const override {
+    // An argument that may be given either way is listed once, by position.
+    if (option->get_positional()) {
+      return positional ? fmt::format("  {:<{}}{}\n", option->get_name(true), kHelpColumn - 2,
+                                      option->get_description())
+                        : "";
+    }
+    return CLI::Formatter::make_option(option, false);
+  }
+
+  std::string make_help(const CLI::App* app, std::string name,
+                        CLI::AppFormatMode mode) const override {
+    return absl::StrReplaceAll(CLI::Formatter::make_help(app, name, mode), {{"\n\n\n", "\n\n"}});
   }
 
   std::string make_usage(const CLI::App* app, std::string name) const override {
