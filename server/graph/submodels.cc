@@ -179,9 +179,10 @@ Mdp PolicyChain(const Mdp& mdp, const Policy& policy) {
   if (!policy.stochastic()) return PolicyChain(mdp, policy.choice);
   const auto write = [&](StateId state, ChoiceWriter& writer) {
     if (policy.choice[state] == kNoChoice) return;
-    const Policy::Share* shares = policy.shares.data();
-    WriteMixture(mdp.choices(state),
-                 {shares + policy.share_begin[state], shares + policy.share_begin[state + 1]}, writer);
+    const Policy::Share only{policy.choice[state], 1};
+    const std::span shares(policy.shares.data() + policy.share_begin[state],
+                           policy.shares.data() + policy.share_begin[state + 1]);
+    WriteMixture(mdp.choices(state), shares.empty() ? std::span(&only, 1) : shares, writer);
   };
   return WriteMdp(mdp.state_count(), write, mdp.terminal_values());
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,8 @@ struct InfiniteLoop {
   uint32_t state_count = 0;
 };
 
+struct SolverHints;
+
 // An answer, in the user's sign. Fields mean what they do in the Result message.
 struct Solution {
   Criterion criterion;
@@ -47,6 +50,9 @@ struct Solution {
   bool warm_start = false;
   std::vector<Progress> history;
   std::vector<InfiniteLoop> infinite_loops;
+
+  // Speeds up the next warm start. May be null, and need not be stored.
+  std::shared_ptr<const SolverHints> hints;
 };
 
 }  // namespace bellman

@@ -15,6 +15,9 @@ struct SweepOptions {
   bool in_place = false;
   std::vector<StateId> states = {};  // empty for all
   bool true_error = false;
+  // Stop once the largest change is below this. If some true value is infinite, that would be
+  // never, so the result is the solved answer instead.
+  std::optional<double> stop_on_change = {};
   std::vector<uint64_t> snapshots = {};  // sweeps, from 1, after which to keep the figures
 };
 

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "server/base/control.h"
+#include "server/linear/aggregation.h"
+#include "server/linear/system.h"
+
+namespace bellman {
+
+// Solves a series of similar systems of one size. It moves to a stronger, dearer method whenever
+// one converges too slowly, and stays there.
+class LinearSolver {
+ public:
+  enum class Stage : uint8_t { kGaussSeidel, kMultigrid, kSparseLu };
+
+  // Systems up to this size are solved by dense elimination, whatever the stages.
+  static constexpr uint32_t kDenseSize = 128;
+
+  LinearSolver(const Control& control, Stage first, Stage last)
+      : control_(control), stage_(first), last_(last) {}
+
+  // An x whose residual is nowhere over `target`, or as near as rounding allows. Empty if the last
+  // stage fails, memory is refused or time runs out.
+  std::optional<Vector> Solve(const LinearSystem& system, const Vector& right_side, double target);
+
+  // What solved the last system, in words.
+  std::string_view method() const { return method_; }
+
+ private:
+  bool Iterate(const LinearSystem& system, Vector& x, Vector& residual, double target);
+
+  const Control& control_;
+  Stage stage_;
+  Stage last_;
+  std::vector<Aggregates> groups_;
+  bool reserved_ = false;
+  std::string_view method_;
+};
+
+}  // namespace bellman

@@ -1,0 +1,1 @@
+bellman_library(solve bellman_linear)

@@ -1,0 +1,78 @@
+#include "server/solve/average.h"
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <vector>
+
+#include "server/graph/for_each_choice.h"
+#include "server/graph/submodels.h"
+#include "server/model/mdp_writer.h"
+#include "server/solve/gain.h"
+#include "server/solve/proven.h"
+#include "server/solve/steering.h"
+
+namespace bellman {
+namespace {
+
+double Radius(const GainRange& range) {
+  return std::max(range.high - range.middle(), range.middle() - range.low) *
+         (1 + (4 * kUnitRoundoff));
+}
+
+}  // namespace
+
+// In the long run a policy stays in some end component, so what it gains is the total of a problem
+// that pays nothing but each component's gain, on stopping there.
+Answer SolveAverage(const Problem& problem, double tolerance, Run& run) {
+  const Mdp& mdp = problem.mdp;
+  if (const std::optional<Gain> gain = GainBySweeps(problem, tolerance, run)) {
+    Values values(gain->relative.size(), 0.0);
+    Shift(mdp, gain->range.middle(), values);
+    return {values, gain->choice, {Radius(gain->range), 2 * Radius(gain->range)}};
+  }
+  const EndComponents loops = MaximalEndComponents(mdp);
+  LoopGains gains(problem, loops);
+  std::vector<double> stop_rewards;
+  double radius = 0;
+  for (uint32_t loop = 0; loop < loops.sets.size(); ++loop) {
+    const GainRange range = gains.Solve(loop, tolerance, run);
+    stop_rewards.push_back(range.middle());
+    radius = std::max(radius, Radius(range));
+  }
+  const Quotient quotient = Collapse(mdp, loops, stop_rewards, false);
+  const Answer best = SolveAndProve({quotient.mdp}, {.tolerance = tolerance / 2}, run);
+  return {LiftValues(quotient, best.values),
+          LiftPolicy(mdp, loops, quotient, best.choice, gains.choice(), run),
+          {best.bounds.error + radius, best.bounds.policy_loss + (2 * radius)}};
+}
+
+// In a recurrent class the bias is the relative values less their long-run average, which is
+// itself a gain. Other states add what they earn above their gain on the way there.
+Values Bias(const Problem& problem, const Answer& gains, double tolerance, const Run& run) {
+  Run aside = run.Aside();
+  const Problem chain{PolicyChain(problem.mdp, gains.choice), 1, problem.sign};
+  const EndComponents classes = MaximalEndComponents(chain.mdp);
+  LoopGains first(chain, classes);
+  for (uint32_t c = 0; c < classes.sets.size(); ++c) first.Solve(c, tolerance / 1000, aside);
+  const Problem paying_relative{WithRewards(
+      chain.mdp, [&](StateId state, double* reward) { *reward = first.relative()[state]; })};
+  LoopGains second(paying_relative, classes);
+  auto settled = std::make_shared<std::vector<double>>(first.relative().begin(),
+                                                       first.relative().begin() + chain.mdp.end());
+  for (uint32_t c = 0; c < classes.sets.size(); ++c) {
+    const double mean = second.Solve(c, tolerance, aside).middle();
+    for (const StateId state : classes.sets[c]) (*settled)[state] -= mean;
+  }
+  const Restriction transient(chain.mdp, ChoicesWhere(chain.mdp, [&](const Move& move) {
+                                return classes.inside[move.number] == 0;
+                              }));
+  const auto above_gain = [&](StateId state, double* reward) {
+    *reward = (problem.sign * chain.mdp.choices(state).reward(0)) - gains.values[state];
+  };
+  Iterate bias({WithRewards(transient.mdp(), above_gain, settled)});
+  Method(Method::Kind::kAutomatic).Improve(bias, tolerance / 1000, aside);
+  return bias.values();
+}
+
+}  // namespace bellman

@@ -1,0 +1,116 @@
+#include "server/solve/by_components.h"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+#include "server/base/cancellation.h"
+#include "server/linear/system.h"
+#include "server/model/mdp_writer.h"
+#include "server/solve/panel.h"
+
+namespace bellman {
+namespace {
+
+constexpr size_t kLargestSwept = 2048;
+constexpr int kMostSweeps = 120;
+
+class ComponentSolver {
+ public:
+  ComponentSolver(Iterate& iterate, const Components& components, double target, Subsolver solve,
+                  Run& run)
+      : problem_(iterate.problem()),
+        values_(iterate.mutable_values()),
+        components_(components),
+        position_(components.of.size(), Components::kNone),
+        target_(target),
+        solve_(solve),
+        run_(run) {
+    for (uint32_t i = 0; i < components.states.size(); ++i) position_[components.states[i]] = i;
+  }
+
+  void Solve(uint32_t component) {
+    const std::span<const StateId> states = components_[component];
+    const Panel::Unknowns unknowns{position_.data(), components_.begin[component],
+                                   static_cast<uint32_t>(states.size())};
+    if (states.size() > kLargestSwept || !Sweep(states, unknowns)) SolveApart(states, unknowns);
+  }
+
+ private:
+  // Once one mode of the error dominates, successive changes shrink by a steady ratio, and the
+  // rest of that series can be added at once (Aitken).
+  bool Sweep(std::span<const StateId> states, const Panel::Unknowns& unknowns) {
+    panel_.Assign(problem_, states, unknowns, values_);
+    x_.assign(states.size(), last_value_);
+    double last_sum = 0;
+    double last_ratio = 0;
+    bool done = false;
+    for (int sweep = 0; sweep < kMostSweeps && !done; ++sweep) {
+      before_ = x_;
+      const Panel::Movement movement = panel_.Sweep(x_.data(), 0);
+      done = states.size() == 1 ||
+             movement.largest <= std::max(target_ / 2, 4 * kUnitRoundoff * std::abs(x_[0]));
+      const double ratio = last_sum == 0 ? 0 : movement.sum / last_sum;
+      last_sum = movement.sum;
+      if (!done && ratio > 0 && ratio < 1 && std::abs(ratio - last_ratio) < 0.05 * (1 - ratio)) {
+        const double rest = ratio / (1 - ratio);
+        for (size_t i = 0; i < x_.size(); ++i) x_[i] += rest * (x_[i] - before_[i]);
+        last_sum = 0;
+      }
+      last_ratio = ratio;
+    }
+    if (!done || !std::isfinite(x_[0])) return false;
+    for (size_t i = 0; i < states.size(); ++i) values_[states[i]] = x_[i];
+    last_value_ = x_[0];
+    return true;
+  }
+
+  // Copies the component into a problem of its own, where leaving it pays the known value and ends.
+  void SolveApart(std::span<const StateId> states, const Panel::Unknowns& unknowns) {
+    const auto write = [&](StateId own, ChoiceWriter& writer) {
+      const Choices choices = problem_.mdp.choices(states[own]);
+      for (uint32_t choice = 0; choice < choices.size(); ++choice) {
+        const Row row = choices.row(choice);
+        double outside = 0;
+        for (uint32_t i = 0; i < row.size; ++i) {
+          const uint32_t next = std::min(position_[row.next[i]] - unknowns.first, unknowns.count);
+          if (next == unknowns.count) outside += row.probability[i] * values_[row.next[i]];
+          writer.Add(next, row.probability[i]);
+        }
+        writer.EndChoice((problem_.sign * choices.reward(choice)) + (problem_.discount * outside));
+      }
+    };
+    Iterate part({WriteMdp(unknowns.count, write), problem_.discount});
+    solve_(part, target_, run_);
+    if (!part.mdp().has_end_outcomes()) part.Center();
+    for (size_t i = 0; i < states.size(); ++i) values_[states[i]] = part.values()[i];
+  }
+
+  const Problem& problem_;
+  Values& values_;
+  const Components& components_;
+  Buffer<uint32_t> position_;
+  double target_;
+  Subsolver solve_;
+  Run& run_;
+  Panel panel_;
+  Vector x_;
+  Vector before_;
+  double last_value_ = 0;  // a component's values tend to be near those of the last
+};
+
+}  // namespace
+
+void SolveByComponents(Iterate& iterate, const Components& components, uint32_t first,
+                       uint32_t last, double target, Subsolver solve, Run& run) {
+  if (first == last) return;
+  Run aside = run.Aside();
+  ComponentSolver solver(iterate, components, target, solve, aside);
+  for (uint32_t component = first; component < last; ++component) {
+    PollCancellation();
+    if (component % 64 == 0 && aside.stopped()) break;
+    solver.Solve(component);
+  }
+}
+
+}  // namespace bellman

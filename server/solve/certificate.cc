@@ -1,0 +1,78 @@
+#include "server/solve/certificate.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "server/graph/submodels.h"
+
+namespace bellman {
+namespace {
+
+// Covers the few roundings made in computing a bound itself.
+constexpr double kRoundUp = 1 + (16 * kUnitRoundoff);
+
+// The least of direction * (T values - values) over non-terminal states, less rounding.
+double LeastMove(const Problem& problem, const Values& values, double direction) {
+  Values backed(values.size(), 0.0);
+  const Change change = Backup(problem)(values, backed);
+  double least = kInfinity;
+  for (StateId state = 0; state < problem.mdp.state_count(); ++state) {
+    const double move = direction * (backed[state] - values[state]);
+    if (move < least && !problem.mdp.terminal(state)) least = move;
+  }
+  return std::isfinite(change.magnitude) ? least - BackupRounding(problem, change.magnitude)
+                                         : -kInfinity;
+}
+
+}  // namespace
+
+// For a row of k entries: its sum is off 1 by up to k + 2 roundings, its product with the values
+// by k, and the discount, the reward and the subtraction add at most 8 between them.
+double BackupRounding(const Problem& problem, double magnitude) {
+  const double roundings = (2.0 * problem.mdp.longest_row()) + 10;
+  const double underflow = roundings * std::numeric_limits<double>::min();
+  return (roundings * kUnitRoundoff * magnitude * 1.001) + problem.reward_error + underflow;
+}
+
+// MacQueen and Porteus: the best values lie between T v + f lowest and T v + f highest, where
+// f = discount / (1 - discount).
+DiscountedProof ProveDiscounted(const Problem& problem, const Change& change, double slack) {
+  if (!std::isfinite(change.magnitude)) return {0, {}};
+  const double horizon = 1 / (1 - problem.discount);
+  const double future = problem.discount * horizon;
+  const double shift = future * (change.lowest + change.highest) / 2;
+  const double radius =
+      (future * change.span() / 2) + (horizon * BackupRounding(problem, change.magnitude));
+  const double shift_rounding = kUnitRoundoff * ((6 * std::abs(shift)) + change.magnitude);
+  return {shift,
+          {(radius + shift_rounding) * kRoundUp, ((2 * radius) + (horizon * slack)) * kRoundUp}};
+}
+
+double DistanceBeforeBackup(const Problem& problem, const Change& change) {
+  return (change.largest() + BackupRounding(problem, change.magnitude)) / (1 - problem.discount) *
+         kRoundUp;
+}
+
+double LeastFall(const Problem& problem, const Values& values) {
+  return LeastMove(problem, values, -1);
+}
+
+bool IsAboveBest(const Problem& problem, const Values& upper) {
+  return LeastFall(problem, upper) > 0;
+}
+
+bool IsBelowPolicy(const Problem& problem, const ChoiceVector& choice, const Values& lower) {
+  Problem chain = problem;
+  chain.mdp = PolicyChain(problem.mdp, choice);
+  return LeastMove(chain, lower, 1) > 0;
+}
+
+// Odoni: averaging T v - v over any policy's long-run shares cancels v.
+GainRange ProveGain(const Problem& problem, const Change& change, double slack, double offset) {
+  const double rounding = BackupRounding(problem, change.magnitude) +
+                          (4 * kUnitRoundoff * (std::abs(offset) + change.largest()));
+  return {offset + (change.lowest - slack - rounding), offset + (change.highest + rounding)};
+}
+
+}  // namespace bellman

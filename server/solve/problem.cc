@@ -1,0 +1,30 @@
+#include "server/solve/problem.h"
+
+#include <algorithm>
+
+#include "server/linear/multiply.h"
+#include "server/linear/system.h"
+
+namespace bellman {
+
+Values ConstantValues(const Problem& problem, double value) {
+  const Mdp& mdp = problem.mdp;
+  Values values(size_t{mdp.end()} + 1 + kVectorPadding, 0.0);
+  if (value == 0 && !mdp.terminal_values()) return values;
+  for (StateId state = 0; state < mdp.state_count(); ++state) {
+    values[state] = mdp.terminal(state) ? problem.sign * mdp.terminal_value(state) : value;
+  }
+  return values;
+}
+
+double RewardScale(const Mdp& mdp) {
+  return std::max({-mdp.lowest_reward(), mdp.highest_reward(),
+                   mdp.terminal_values() ? LargestMagnitude(*mdp.terminal_values()) : 0.0});
+}
+
+double BackupCost(const Mdp& mdp) {
+  return static_cast<double>(mdp.entry_count() + mdp.choice_count() +
+                             (uint64_t{2} * mdp.state_count()));
+}
+
+}  // namespace bellman

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <vector>
+
+#include "server/model/model.h"
+#include "server/model/policy.h"
+#include "server/solve/answer.h"
+#include "server/solve/run.h"
+
+namespace bellman {
+
+// A model and a criterion, with labels turned into numbers. States and choices keep their numbers,
+// but labelled states are terminal. For `until` there is one more state, where ending without the
+// label leads: a loop that adds 1 for ever, as other terminal states become.
+struct Question {
+  Problem problem;
+  std::vector<StateId> dead_ends;
+};
+
+absl::StatusOr<Question> MakeQuestion(const Model& model, const Criterion& criterion);
+
+// A policy's choices, for the question's states.
+ChoiceVector ChoicesIn(const Question& question, const Policy& policy);
+
+// The same question of the policy's Markov chain.
+Question Following(Question question, const Policy& policy);
+
+// For any criterion but a horizon.
+Answer Ask(const Question& question, const Criterion& criterion, const Request& request, Run& run);
+
+}  // namespace bellman

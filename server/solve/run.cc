@@ -1,0 +1,76 @@
+#include "server/solve/run.h"
+
+#include <absl/strings/str_join.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <utility>
+
+#include "server/solve/certificate.h"
+
+namespace bellman {
+namespace {
+
+constexpr uint64_t kEveryStepUntil = 1000;
+
+}  // namespace
+
+Run Run::Aside() const {
+  Run aside(control_, std::nullopt);
+  aside.aside_ = true;
+  return aside;
+}
+
+std::optional<StopReason> Run::limit() const {
+  control_.Poll();
+  if (max_iterations_ && iterations_ >= *max_iterations_) return StopReason::kIterationLimit;
+  if (control_.OutOfTime()) return StopReason::kTimeLimit;
+  return std::nullopt;
+}
+
+void Run::Step(Progress progress) {
+  if (aside_) return;
+  progress.iteration = ++iterations_;
+  progress.error_bound = std::min(progress.error_bound, error_bound_);
+  last_ = progress;
+  if (iterations_ < next_report_) return;
+  next_report_ = iterations_ + (iterations_ < kEveryStepUntil ? 1 : iterations_ / 50);
+  progress.seconds = control_.Seconds();
+  history_.push_back(progress);
+  control_.Report(progress);
+}
+
+void Run::Step(const Iterate& iterate, const Change& change) {
+  if (static const bool trace = getenv("TRACE"); trace)
+    fprintf(stderr, "%8.2f ms %s n=%u c=%lu span %g switched %lu\n", control_.Seconds() * 1e3,
+            aside_ ? "  aside" : "", iterate.mdp().state_count(), iterate.mdp().choice_count(),
+            change.span(), change.switched);
+  if (&iterate == watched_ && iterate.problem().discount < 1) {
+    Proved(ProveDiscounted(iterate.problem(), change, 0).bounds.error);
+  }
+  Step({.largest_change = change.largest(), .changed_actions = change.switched});
+}
+
+void Run::Uses(std::string_view method) {
+  if (static const bool trace = getenv("TRACE"); trace)
+    fprintf(stderr, "%8.2f ms uses %s\n", control_.Seconds() * 1e3, std::string(method).c_str());
+  if (std::ranges::find(methods_, method) == methods_.end()) methods_.emplace_back(method);
+}
+
+void Run::UsesAllOf(const Run& other) {
+  for (const std::string& method : other.methods_) Uses(method);
+}
+
+void Run::Describe(Solution& solution) {
+  solution.iterations = iterations_;
+  solution.method = methods_.empty() ? "graph analysis" : absl::StrJoin(methods_, ", then ");
+  solution.seconds = control_.Seconds();
+  if (!history_.empty() && history_.back().iteration != iterations_) {
+    last_.seconds = solution.seconds;
+    history_.push_back(last_);
+  }
+  solution.history = std::move(history_);
+}
+
+}  // namespace bellman

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "server/base/control.h"
+#include "server/solve/iterate.h"
+#include "server/solve/solution.h"
+
+namespace bellman {
+
+// The bookkeeping of one call: its limits, the steps it took and the methods it used.
+class Run {
+ public:
+  Run(const Control& control, std::optional<uint64_t> max_iterations)
+      : control_(control), max_iterations_(max_iterations) {}
+
+  // For work on the side, such as a proof: the same time limit, but its steps do not count.
+  Run Aside() const;
+
+  const Control& control() const { return control_; }
+  // The limit that has been reached, if any.
+  std::optional<StopReason> limit() const;
+  bool stopped() const { return limit().has_value(); }
+
+  // Counts one step, and reports it if one is due.
+  void Step(Progress progress);
+  // The same for a backup of `iterate`, which tightens the bound if that is the one watched.
+  void Step(const Iterate& iterate, const Change& change);
+  // Backups of this iterate, or of none if null, bound the answer's error.
+  void Watch(const Iterate* iterate) { watched_ = iterate; }
+  void Proved(double error_bound) { error_bound_ = std::min(error_bound_, error_bound); }
+
+  // Notes a method, for the summary.
+  void Uses(std::string_view method);
+  void UsesAllOf(const Run& other);
+
+  // Fills in the iterations, method, history and time.
+  void Describe(Solution& solution);
+
+ private:
+  const Control& control_;
+  std::optional<uint64_t> max_iterations_;
+  bool aside_ = false;
+  const Iterate* watched_ = nullptr;
+  uint64_t iterations_ = 0;
+  uint64_t next_report_ = 1;
+  double error_bound_ = kInfinity;
+  Progress last_;
+  std::vector<Progress> history_;
+  std::vector<std::string> methods_;
+};
+
+}  // namespace bellman

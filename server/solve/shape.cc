@@ -1,0 +1,68 @@
+#include "server/solve/shape.h"
+
+#include <absl/container/flat_hash_set.h>
+
+#include <algorithm>
+#include <random>
+#include <vector>
+
+namespace bellman {
+namespace {
+
+bool SpreadsFast(const Mdp& mdp, StateId start) {
+  constexpr size_t kMany = 2000;
+  constexpr size_t kMostEntries = 20 * kMany;
+  absl::flat_hash_set<StateId> seen = {start};
+  std::vector<StateId> layer = {start};
+  size_t entries = 0;
+  for (int moves = 0; moves < 10; ++moves) {
+    std::vector<StateId> next_layer;
+    for (const StateId state : layer) {
+      if (state == mdp.end()) continue;
+      const Choices choices = mdp.choices(state);
+      for (uint32_t choice = 0; choice < std::min(choices.size(), 4U); ++choice) {
+        const Row row = choices.row(choice);
+        for (uint32_t i = 0; i < row.size; ++i) {
+          if (seen.insert(row.next[i]).second) next_layer.push_back(row.next[i]);
+          // In a lattice most moves lead to states already seen.
+          if (seen.size() > kMany) return entries < 3 * kMany;
+          if (++entries > kMostEntries) return false;
+        }
+      }
+    }
+    layer = std::move(next_layer);
+  }
+  return false;
+}
+
+StateId Draw(Row row, double uniform) {
+  uint32_t i = 0;
+  while (i + 1 < row.size && (uniform -= row.probability[i]) > 0) ++i;
+  return row.next[i];
+}
+
+}  // namespace
+
+Shape SampleShape(const Mdp& mdp, const ChoiceVector& choice) {
+  constexpr int kWalks = 64;
+  constexpr size_t kWalkLength = 16;
+  std::mt19937_64 random;
+  const auto any_state = [&] { return static_cast<StateId>(random() % mdp.state_count()); };
+  int scattered = 0;
+  for (int trial = 0; trial < 3; ++trial) scattered += SpreadsFast(mdp, any_state()) ? 1 : 0;
+  int moves = 0;
+  int returns = 0;
+  for (int walk = 0; walk < kWalks; ++walk) {
+    std::vector<StateId> path = {any_state()};
+    while (path.size() < kWalkLength && !mdp.terminal(path.back())) {
+      const Row row = mdp.choices(path.back()).row(std::max(choice[path.back()], 0));
+      const StateId next = Draw(row, static_cast<double>(random() >> 11) * 0x1p-53);
+      returns += std::ranges::find(path, next) != path.end() ? 1 : 0;
+      ++moves;
+      path.push_back(next);
+    }
+  }
+  return {.scattered = scattered >= 2, .diffusive = 4 * returns > moves};
+}
+
+}  // namespace bellman

@@ -1,0 +1,105 @@
+#include "server/solve/total_proof.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "server/linear/system.h"
+#include "server/model/mdp_writer.h"
+#include "server/solve/method.h"
+
+namespace bellman {
+namespace {
+
+// Where every move that cannot end has a cost, a high constant is above the best values, and its
+// distance from them falls with each move. Empty elsewhere.
+Values WeightsFromCosts(Iterate& iterate) {
+  const Problem& problem = iterate.problem();
+  const double best_reward = std::max(problem.sign * problem.mdp.lowest_reward(),
+                                      problem.sign * problem.mdp.highest_reward());
+  const double top = std::max(0.0, std::ranges::max(iterate.values()));
+  Values weights = ConstantValues(problem, 4 * (top + std::max(best_reward, 0.0)));
+  const double fall = LeastFall(problem, weights);
+  if (!(fall > 100 * iterate.Greedy().largest())) return {};
+  for (size_t state = 0; state < weights.size(); ++state) {
+    weights[state] = (weights[state] - iterate.values()[state]) / fall;
+  }
+  return weights;
+}
+
+// The most steps that a policy can take while losing no more than `margin` a step: the values of
+// the problem that pays 1 for a move, less its disadvantage in units of `margin`.
+Values WeightsFromSteps(const Iterate& iterate, double margin, Run& run) {
+  const Problem& problem = iterate.problem();
+  const auto write = [&](StateId state, double* rewards) {
+    const Choices choices = problem.mdp.choices(state);
+    for (uint32_t choice = 0; choice < choices.size(); ++choice) {
+      const double advantage =
+          QValue(problem, choices, choice, iterate.values()) - iterate.values()[state];
+      rewards[choice] = std::max(1 + (advantage / margin), -1e30);
+    }
+  };
+  Iterate steps({WithRewards(problem.mdp, write)});
+  steps.set_choice(iterate.choice());
+  Run aside = run.Aside();
+  Method(Method::Kind::kAutomatic).Improve(steps, 0.125, aside);
+  return steps.values();
+}
+
+Values Moved(const Values& values, double distance, const Values& weights) {
+  Values moved(values.size());
+  for (size_t state = 0; state < values.size(); ++state) {
+    moved[state] = values[state] + (distance * weights[state]);
+  }
+  return moved;
+}
+
+double Residual(Iterate& iterate) {
+  const Change& change = iterate.Greedy();
+  return change.largest() + iterate.slack() + BackupRounding(iterate.problem(), change.magnitude);
+}
+
+}  // namespace
+
+Bounds TotalProof::Prove(Iterate& iterate, bool may_solve, Run& run) {
+  if (!std::isfinite(Residual(iterate))) return {};
+  if (weights_.empty()) SetWeights(WeightsFromCosts(iterate));
+  if (const auto bounds = Check(iterate)) return *bounds;
+  if (!may_solve || run.control().OutOfTime()) return {};
+  SetWeights(WeightsFromSteps(iterate, kMargin * Residual(iterate), run));
+  return Check(iterate).value_or(Bounds{});
+}
+
+std::optional<double> TotalProof::ProveLoss(Iterate& iterate, const ChoiceVector& choice,
+                                            double slack) const {
+  const double above = kMargin * Residual(iterate);
+  const double below = above + (kMargin * slack);
+  if (!IsBelowPolicy(iterate.problem(), choice, Moved(iterate.values(), -below, weights_))) {
+    return std::nullopt;
+  }
+  return Distance(iterate, above) + Distance(iterate, below);
+}
+
+std::optional<Bounds> TotalProof::Check(Iterate& iterate) const {
+  const double margin = kMargin * Residual(iterate);
+  if (weights_.empty() ||
+      !IsAboveBest(iterate.problem(), Moved(iterate.values(), margin, weights_))) {
+    return std::nullopt;
+  }
+  const std::optional<double> loss = ProveLoss(iterate, iterate.choice(), 0);
+  if (!loss) return std::nullopt;
+  return Bounds{Distance(iterate, margin), *loss};
+}
+
+// How far Moved, with its two roundings, can be from the values.
+double TotalProof::Distance(const Iterate& iterate, double margin) const {
+  return (margin * heaviest_ * (1 + (8 * kUnitRoundoff))) +
+         (2 * kUnitRoundoff * LargestMagnitude(iterate.values()));
+}
+
+void TotalProof::SetWeights(Values weights) {
+  weights_ = std::move(weights);
+  heaviest_ = LargestMagnitude(weights_);
+}
+
+}  // namespace bellman
