@@ -18,7 +18,9 @@ lint_protos() { buf lint proto; }
 
 check_gofmt() { need go && ! gofmt -d "$@" | grep .; }
 
-check_types() { need_python tests/python/requirements.txt && mypy "$@"; }
+check_types() {
+  need_python tests/python/requirements.txt tests/bench/requirements.txt && mypy "$@"
+}
 
 lint() {
   local chosen failed=()
@@ -32,9 +34,9 @@ lint() {
   lint_with '\.proto$' lint_protos
   lint_with '\.py$' ruff check --quiet
   lint_with '\.py$' ruff format --quiet --diff
-  lint_with '^(client|examples|tools)/.*\.py$' check_types
+  lint_with '^(client|examples|tests/bench|tools)/.*\.py$' check_types
   lint_with '\.go$' check_gofmt
-  lint_with '\.sh$|^(dev|\.ci/run|tools/list-packages)$' shellcheck --external-sources
+  lint_with '\.sh$|^dev$|/(run|list-packages|make-secrets)$' shellcheck --external-sources
   lint_with '\.cc$' tidy
   ((${#failed[@]} == 0)) || fail "lint failed: ${failed[*]}"
   echo "lint passed"

@@ -25,16 +25,18 @@ need() {
 
 # need_python FILE...: puts .venv on the PATH, with those pinned requirements installed.
 need_python() {
-  local file stamp
+  local file stamp inputs
   need python
   [[ -x .venv/bin/pip ]] || /usr/bin/python3 -m venv .venv
   export PATH=$PWD/.venv/bin:$PATH
   for file; do
     stamp=.venv/installed-${file//\//-}
-    cmp -s "$file" "$stamp" && continue
+    # Installing the client generates its stubs.
+    inputs=$(cat "$file" client/python/pyproject.toml proto/bellman/v1/*.proto | sha256sum)
+    [[ -f $stamp && $(<"$stamp") == "$inputs" ]] && continue
     echo "dev: installing $file" >&2
     pip install --quiet --disable-pip-version-check --requirement "$file" >&2
-    cp "$file" "$stamp"
+    echo "$inputs" >"$stamp"
   done
 }
 
