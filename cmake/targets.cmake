@@ -11,6 +11,17 @@ function(bellman_library name)
   list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
   add_library(bellman_${name} STATIC ${sources})
   target_link_libraries(bellman_${name} PUBLIC bellman_options ${ARGN})
+
+  # As one unit, the libraries' headers are parsed once; file-local names must differ in a folder.
+  # A Highway kernel includes itself once for each instruction set, so it stays a unit of its own.
+  set_target_properties(bellman_${name} PROPERTIES UNITY_BUILD ${BELLMAN_UNITY}
+                        UNITY_BUILD_BATCH_SIZE 0)
+  foreach(source IN LISTS sources)
+    file(STRINGS ${source} kernel REGEX "hwy/foreach_target\\.h")
+    if(kernel)
+      set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    endif()
+  endforeach()
 endfunction()
 
 # bellman_program(NAME DEPENDENCY...): the program NAME, from main.cc.

@@ -10,8 +10,8 @@ lint_with() {
 }
 
 tidy() {
-  # The generated headers come with bellman_stubs.
-  configure_tests build && build build bellman_stubs && /usr/bin/python3 tools/tidy.py build "$@"
+  configure_tests build-lint -DBELLMAN_UNITY=ON && build build-lint proto/bellman/v1/service.pb.h &&
+    /usr/bin/python3 tools/tidy.py build-lint "$@"
 }
 
 lint_protos() { buf lint proto; }

@@ -2,6 +2,7 @@
 
 usage: tidy.py BUILD_DIR FILE...    (from the root of the checkout)
 
+A file that is compiled as part of a unity unit is checked with the rest of that unit.
 A pass is remembered under a hash of all that decides it: the tool, its configuration, the compile
 command and every file read. Paths are relative to the checkout, so checkouts share their passes.
 TIDY_LAUNCHER, if set, is a command to run each clang-tidy process through.
@@ -11,6 +12,7 @@ import functools
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -37,6 +39,12 @@ def tool_identity() -> str:
     return " ".join([version, *TIDY, content_hash(".clang-tidy")])
 
 
+def sources_in(unit: str) -> set[str]:
+    if Path(unit).parent.name != "Unity":
+        return {unit}
+    return set(re.findall(r'#include "(.*)"', Path(unit).read_text()))
+
+
 def files_read(entries: list[Entry]) -> dict[str, list[str]]:
     """Maps each source to the files that it reads. One that fails to preprocess is left out."""
     with tempfile.NamedTemporaryFile("w", suffix=".json") as database:
@@ -51,7 +59,8 @@ def files_read(entries: list[Entry]) -> dict[str, list[str]]:
 def pass_marker(entry: Entry, inputs: list[str]) -> Path:
     """The file whose existence says that this compilation has passed."""
     flags = [flag for flag in shlex.split(entry["command"]) if flag != "-Werror"]
-    contents = sorted({content_hash(path) for path in inputs})
+    # A unity unit only lists its sources, by their absolute paths.
+    contents = sorted({content_hash(path) for path in inputs if Path(path).parent.name != "Unity"})
     text = "\n".join([tool_identity(), *flags, *contents]).replace(str(ROOT), ".")
     return CACHE / hashlib.sha256(text.encode()).hexdigest()
 
@@ -70,8 +79,8 @@ def check(build: str, source: str, marker: Path | None) -> bool:
 def main(build: str, *files: str) -> int:
     wanted = {str(ROOT / file) for file in files}
     database = json.loads(Path(build, "compile_commands.json").read_text())
-    entries = {entry["file"]: entry for entry in database if entry["file"] in wanted}
-    unbuilt = sorted(wanted - entries.keys())
+    entries = {entry["file"]: entry for entry in database if sources_in(entry["file"]) & wanted}
+    unbuilt = sorted(wanted.difference(*map(sources_in, entries)))
     for source in unbuilt:
         print(f"{source}: no target compiles this file")
 
@@ -79,7 +88,7 @@ def main(build: str, *files: str) -> int:
     inputs = files_read(list(entries.values()))
     markers = {source: pass_marker(entries[source], inputs[source]) for source in inputs}
     due = [source for source in entries if source not in markers or not markers[source].exists()]
-    print(f"clang-tidy: {len(due)} files to check, {len(entries) - len(due)} unchanged", flush=True)
+    print(f"clang-tidy: {len(due)} units to check, {len(entries) - len(due)} unchanged", flush=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         passed = list(pool.map(lambda source: check(build, source, markers.get(source)), due))
     return 0 if all(passed) and not unbuilt else 1
