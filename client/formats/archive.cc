@@ -16,7 +16,7 @@ namespace bellman::formats {
 namespace {
 
 // Small enough to stay in cache between the system's copy and ours.
-constexpr size_t kBlockBytes = size_t{128} << 10;
+constexpr size_t kArchiveReadBytes = size_t{128} << 10;
 
 // macOS packs a "._NAME" of its own beside each file.
 bool IsMacCompanion(std::string_view name) {
@@ -43,7 +43,7 @@ absl::StatusOr<Archive> Archive::Open(const std::string& path) {
   archive_read_support_format_tar(handle);
   archive_read_support_format_empty(handle);
   archive_read_support_format_raw(handle);
-  if (archive_read_open_filename(handle, path.c_str(), kBlockBytes) != ARCHIVE_OK) {
+  if (archive_read_open_filename(handle, path.c_str(), kArchiveReadBytes) != ARCHIVE_OK) {
     if (archive_errno(handle) != EACCES) return file.Damaged();
     return absl::PermissionDeniedError(Location(path, 0) + "Permission denied");
   }
@@ -76,9 +76,9 @@ absl::StatusOr<size_t> Archive::Read(std::span<char> bytes) {
 
 absl::StatusOr<std::string> Archive::ReadAll(size_t limit) {
   std::string bytes;
-  for (size_t count = kBlockBytes; count == kBlockBytes;) {
+  for (size_t count = kArchiveReadBytes; count == kArchiveReadBytes;) {
     const size_t size = bytes.size();
-    bytes.resize(size + kBlockBytes);
+    bytes.resize(size + kArchiveReadBytes);
     BELLMAN_ASSIGN_OR_RETURN(count, Read(std::span(bytes).subspan(size)));
     bytes.resize(size + count);
     if (bytes.size() > limit) {

@@ -29,7 +29,7 @@ std::optional<std::string> CheckRow(const CsvReader& csv, size_t state_column) {
   return csv[state_column].empty() ? "the state is empty" : csv.Misfit();
 }
 
-enum PolicyColumn : uint8_t { kState, kAction, kProbability };
+enum PolicyColumn : uint8_t { kPolicyState, kPolicyAction, kPolicyProbability };
 
 absl::StatusOr<v1::Policy> ReadPolicyTable(CsvReader& csv, const std::string& path) {
   v1::Policy policy;
@@ -38,14 +38,14 @@ absl::StatusOr<v1::Policy> ReadPolicyTable(CsvReader& csv, const std::string& pa
   std::deque<double> chances;
   while (csv.Next()) {
     v1::PolicyEntry& entry = *policy.add_entries();
-    entry.set_state(NameIn(csv, kState));
-    entry.set_action(NameIn(csv, kAction));
+    entry.set_state(NameIn(csv, kPolicyState));
+    entry.set_action(NameIn(csv, kPolicyAction));
     entry.set_line(csv.line());
-    if (const auto fault = CheckRow(csv, kState)) faults.Add(csv.line(), *fault);
-    if (!csv.has(kProbability)) continue;
+    if (const auto fault = CheckRow(csv, kPolicyState)) faults.Add(csv.line(), *fault);
+    if (!csv.has(kPolicyProbability)) continue;
     double& chance = chances.emplace_back(1);
-    if (csv[kProbability].empty()) continue;
-    if (const auto fault = numbers.Read(csv[kProbability], csv.line(), chance)) {
+    if (csv[kPolicyProbability].empty()) continue;
+    if (const auto fault = numbers.Read(csv[kPolicyProbability], csv.line(), chance)) {
       faults.Add(csv.line(), fmt::format("state {}, action {}: the probability {}",
                                          Quote(entry.state()), Quote(entry.action()), *fault));
     }
@@ -130,8 +130,8 @@ absl::StatusOr<std::vector<NamedValue>> ReadStateValues(const std::string& path)
   std::deque<NamedValue> values;
   absl::flat_hash_map<std::string_view, uint32_t> lines;
   while (csv.Next()) {
-    NamedValue& named = values.emplace_back(NamedValue{NameIn(csv, kState)});
-    if (const auto fault = CheckRow(csv, kState)) faults.Add(csv.line(), *fault);
+    NamedValue& named = values.emplace_back(NamedValue{NameIn(csv, kPolicyState)});
+    if (const auto fault = CheckRow(csv, kPolicyState)) faults.Add(csv.line(), *fault);
     if (const auto fault = numbers.Read(csv[kValue], csv.line(), named.value)) {
       faults.Add(csv.line(), fmt::format("state {}: the value {}", Quote(named.state), *fault));
     }

@@ -9,25 +9,25 @@ namespace bellman::formats {
 namespace {
 
 // Keeps the order of keys, since the first reward structure is the default.
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 // A member of an object, or an empty object.
-const Json& Member(const Json& object, const char* key) {
-  static const Json* const kEmpty = new Json(Json::object());
+const OrderedJson& Member(const OrderedJson& object, const char* key) {
+  static const OrderedJson* const kEmpty = new OrderedJson(OrderedJson::object());
   return object.contains(key) && !object.at(key).is_null() ? object.at(key) : *kEmpty;
 }
 
 // Anything but a whole number is too large for every limit.
-uint64_t Count(const Json& object, const char* key, uint64_t otherwise = 0) {
+uint64_t Count(const OrderedJson& object, const char* key, uint64_t otherwise = 0) {
   if (!object.contains(key)) return otherwise;
   return object.at(key).is_number_unsigned() ? object.at(key).get<uint64_t>() : UINT64_MAX;
 }
 
-std::string Text(const Json& object, const char* key, const std::string& otherwise = "") {
+std::string Text(const OrderedJson& object, const char* key, const std::string& otherwise = "") {
   return Member(object, key).is_string() ? object.at(key).get<std::string>() : otherwise;
 }
 
-absl::StatusOr<UmbType> ParseType(const Json& json, const std::string& path) {
+absl::StatusOr<UmbType> ParseType(const OrderedJson& json, const std::string& path) {
   const std::string name = Text(json, "type");
   if (name.ends_with("-interval")) return FaultIn(path, "{}", kIntervalRefusal);
   const uint64_t bits = Count(json, "size", name == "rational" ? 128 : 64);
@@ -41,7 +41,7 @@ absl::StatusOr<UmbType> ParseType(const Json& json, const std::string& path) {
   return FaultIn(path, "numbers of the type {} and {} bits are not read", Quote(name), bits);
 }
 
-std::vector<UmbAnnotation> ParseAnnotations(const Json& group, const std::string& path) {
+std::vector<UmbAnnotation> ParseAnnotations(const OrderedJson& group, const std::string& path) {
   std::vector<UmbAnnotation> annotations;
   for (const auto& [id, json] : group.items()) {
     annotations.push_back({id, Text(json, "alias", id), ParseType(Member(json, "type"), path)});
@@ -57,13 +57,15 @@ std::vector<UmbAnnotation> ParseAnnotations(const Json& group, const std::string
 
 absl::StatusOr<UmbIndex> ParseUmbIndex(const std::string& text, const std::string& path) {
   // Copying a value recurses, and an ordered document copies as it grows. No index is this deep.
-  const auto is_shallow = [](int depth, Json::parse_event_t, const Json&) { return depth < 16; };
-  BELLMAN_ASSIGN_OR_RETURN(const Json json,
-                           ParseJson<Json>(text, path + " (index.json)", is_shallow));
+  const auto is_shallow = [](int depth, OrderedJson::parse_event_t, const OrderedJson&) {
+    return depth < 16;
+  };
+  BELLMAN_ASSIGN_OR_RETURN(const OrderedJson json,
+                           ParseJson<OrderedJson>(text, path + " (index.json)", is_shallow));
   if (const uint64_t version = Count(json, "format-version"); version != 1) {
     return FaultIn(path, "this is version {} of UMB; only version 1 is read", version);
   }
-  const Json& system = Member(json, "transition-system");
+  const OrderedJson& system = Member(json, "transition-system");
   if (system.empty()) return FaultIn(path, "index.json has no \"transition-system\"");
   if (Text(system, "time") != "discrete") return FaultIn(path, "{}", kContinuousTimeRefusal);
   if (Count(system, "#players") > 1) return FaultIn(path, "{}", kGameRefusal);
@@ -73,7 +75,7 @@ absl::StatusOr<UmbIndex> ParseUmbIndex(const std::string& text, const std::strin
   index.branches = Count(system, "#branches", index.choices);
   index.actions = Count(system, "#choice-actions");
   index.is_pomdp = Count(system, "#observations") > 0;
-  if (const Json& type = Member(system, "branch-probability-type"); !type.empty()) {
+  if (const OrderedJson& type = Member(system, "branch-probability-type"); !type.empty()) {
     BELLMAN_ASSIGN_OR_RETURN(index.probability_type, ParseType(type, path));
   }
   index.rewards = ParseAnnotations(Member(Member(json, "annotations"), "rewards"), path);

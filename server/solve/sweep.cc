@@ -30,10 +30,10 @@ double BestQValue(const Problem& problem, StateId state, const Values& values) {
 }
 
 // Textbook sweeps, whose iterates are reported as they are.
-class Sweeper {
+class WorkingValues {
  public:
-  Sweeper(const Model& model, const Criterion& criterion, const Question& whole,
-          const SweepOptions& options)
+  WorkingValues(const Model& model, const Criterion& criterion, const Question& whole,
+                const SweepOptions& options)
       : model_(model),
         criterion_(criterion),
         whole_(whole),
@@ -168,8 +168,8 @@ absl::StatusOr<Solution> FindTruth(const Model& model, const Criterion& criterio
   return truth;
 }
 
-StopReason RunSweeps(Sweeper& sweeper, const SweepOptions& options, const Solution* truth, Run& run,
-                     SweepResult& result) {
+StopReason RunSweeps(WorkingValues& sweeper, const SweepOptions& options, const Solution* truth,
+                     Run& run, SweepResult& result) {
   constexpr int kSweepsInNoise = 1000;
   const bool measure = options.true_error && truth != nullptr;
   double error = measure ? Distance(sweeper.UserFigures(), truth->values) : 0;
@@ -224,7 +224,7 @@ absl::StatusOr<SweepResult> Sweep(const Model& model, const Criterion& criterion
     }
   }
 
-  Sweeper sweeper(model, criterion, whole, options);
+  WorkingValues sweeper(model, criterion, whole, options);
   sweeper.SetValues(values);
   Run run(control, limits.max_iterations);
   run.Uses(!options.states.empty() ? "updates of single states"
