@@ -23,6 +23,16 @@ std::string Unreachable(const std::string& message, const Channel& channel) {
                       message.substr(cause == std::string::npos ? 0 : cause + 2), "\n", advice);
 }
 
+// The service's messages name no flags, because it has other clients too.
+const char* FlagFor(const std::string& message) {
+  if (message.starts_with("the model has no discount")) {
+    return "\nFor example, add --discount 0.95 or --average.";
+  }
+  return absl::StrContains(message, "has no solution yet")
+             ? "\nRun \"bellman solve --session NAME\"."
+             : "";
+}
+
 }  // namespace
 
 absl::Status Explained(const absl::Status& status, const Channel& channel) {
@@ -37,7 +47,7 @@ absl::Status Explained(const absl::Status& status, const Channel& channel) {
               message + (channel.token.empty() ? "\nGive the server's token with --token-file."
                                                : "\nThe token from --token-file was refused.")};
     default:
-      return status;
+      return {status.code(), message + FlagFor(message)};
   }
 }
 

@@ -1,5 +1,6 @@
 #include "client/cli/model.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <absl/strings/numbers.h>
 #include <fmt/core.h>
 
@@ -8,6 +9,7 @@
 #include <unordered_map>
 
 #include "client/cli/console.h"
+#include "client/cli/progress.h"
 #include "client/formats/read_policy.h"
 #include "client/render/numbers.h"
 #include "server/base/status.h"
@@ -112,12 +114,8 @@ absl::Status Model::Load(const ModelFlags& flags) {
   const Stopwatch stopwatch;
   title_ = std::filesystem::path(*flags.file.path).filename();
   temporary_ = TemporaryName();
-  // The sense decides which infinite rewards mark an unavailable choice. The rest goes in requests.
-  v1::Criterion sense;
-  if (criterion_.has_minimize()) {
-    sense.set_minimize(criterion_.minimize());
-  }
-  BELLMAN_ASSIGN_OR_RETURN(loaded_, UploadFile(planner_, flags.file, sense, *temporary_, true));
+  BELLMAN_ASSIGN_OR_RETURN(loaded_,
+                           UploadFile(planner_, flags.file, criterion_, *temporary_, true));
   load_seconds_ = stopwatch.Seconds();
   return absl::OkStatus();
 }
@@ -127,13 +125,17 @@ absl::Status Model::MakePrivate() {
     return absl::OkStatus();
   }
   temporary_ = TemporaryName();
+  BELLMAN_ASSIGN_OR_RETURN(loaded_.session, Fork(*temporary_));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<v1::Session> Model::Fork(const std::string& name) {
   v1::ForkSessionRequest request;
   request.set_session(session().name());
-  request.set_new_session(*temporary_);
+  request.set_new_session(name);
   request.set_temporary(true);
   BELLMAN_ASSIGN_OR_RETURN(const auto response, planner_.Call(request));
-  loaded_.session = response.session();
-  return absl::OkStatus();
+  return response.session();
 }
 
 absl::StatusOr<v1::Policy> Model::ReadPolicy(const std::string& path) {
@@ -149,18 +151,15 @@ absl::StatusOr<v1::Policy> Model::ReadPolicy(const std::string& path) {
 }
 
 absl::StatusOr<v1::StateValues> Model::ListStates() {
-  // No sweeps at all: this changes nothing, and needs no solution.
-  v1::SweepRequest request;
-  request.set_session(session().name());
-  request.set_count(0);
-  request.mutable_criterion()->set_discount(0);
+  // Any model can be solved for one move, in one pass. A copy takes that solution.
+  v1::SolveRequest request;
+  request.set_session(TemporaryName());
+  request.mutable_criterion()->set_horizon(1);
   request.mutable_output()->set_view(v1::VIEW_NAMES);
-  v1::StateValues states;
-  BELLMAN_RETURN_IF_ERROR(planner_.Stream(request, [&](const v1::SweepResponse& response) {
-    states.MergeFrom(response.states());
-    return absl::OkStatus();
-  }));
-  return states;
+  const absl::Cleanup discard = [&] { planner_.Discard(request.session()); };
+  BELLMAN_RETURN_IF_ERROR(Fork(request.session()).status());
+  BELLMAN_ASSIGN_OR_RETURN(Answer answer, Collect(planner_, request, "Listing states"));
+  return std::move(answer.states);
 }
 
 std::string Model::ListedName(const std::string& state) const {

@@ -8,7 +8,7 @@ void CriterionFlags::Declare(Flags& flags) {
   flags.Section("What a value means (flags override the file)");
   flags.Number({"--discount", "G", "From 0 to 1; 1 asks for the expected total"}, kZeroToOne,
                discount);
-  flags.Count({"--horizon", "N", "The return over N moves"}, 0, UINT32_MAX, horizon);
+  flags.Count({"--horizon", "N", "The return over N moves"}, 1, UINT32_MAX, horizon);
   flags.Switch("--average", "The long-run gain per move", average);
   flags.Text({"--reach", "LABEL", "The chance of reaching a label; \"terminal\" is always one"},
              reach);
@@ -45,7 +45,8 @@ void FileFlags::Declare(Flags& flags) {
   flags.Section("Reading the file");
   flags.Choice({"--format", "NAME", "In place of the extension"}, formats::FormatNames(), format);
   flags.Switch("--normalize", "Rescale every row of probabilities to sum to 1", normalize);
-  flags.Text({"--reward", "NAME", "The reward structure of a PRISM, DRN or UMB file"}, reward);
+  flags.Text({"--reward", "NAME", "A table's reward column, or a model checker's reward structure"},
+             reward);
   flags.Text({"--start", "STATE", "Where episodes start; a grid's cell is COLUMN,ROW from 0"},
              start);
   flags.Text({"--goal", "CELL", "Grids: the goal"}, goal);

@@ -1,0 +1,1 @@
+bellman_test(render bellman_render)
