@@ -114,8 +114,11 @@ absl::Status Model::Load(const ModelFlags& flags) {
   const Stopwatch stopwatch;
   title_ = std::filesystem::path(*flags.file.path).filename();
   temporary_ = TemporaryName();
-  BELLMAN_ASSIGN_OR_RETURN(loaded_,
-                           UploadFile(planner_, flags.file, criterion_, *temporary_, true));
+  v1::Criterion own = criterion_;
+  if (flags.criterion.reach) {
+    own.clear_minimize();  // the file's direction says which infinity marks a choice as unavailable
+  }
+  BELLMAN_ASSIGN_OR_RETURN(loaded_, UploadFile(planner_, flags.file, own, *temporary_, true));
   load_seconds_ = stopwatch.Seconds();
   return absl::OkStatus();
 }

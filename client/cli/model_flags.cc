@@ -32,7 +32,8 @@ absl::StatusOr<v1::Criterion> CriterionFlags::Criterion() const {
   if (horizon) {
     criterion.set_horizon(*horizon);
   }
-  if (minimize || maximize) {
+  // That a file holds costs says nothing on whether a chance should be small.
+  if (minimize || maximize || reach) {
     criterion.set_minimize(minimize);
   }
   criterion.set_average(average);
