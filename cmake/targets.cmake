@@ -5,23 +5,40 @@ target_include_directories(bellman_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_options(bellman_options INTERFACE -Wall -Wextra -Wshadow
                        $<$<BOOL:${BELLMAN_WERROR}>:-Werror>)
 
+# Replaces the sources in the list `variable` by one unit that includes them, so that the libraries'
+# headers are parsed once. File-local names must therefore differ within a folder. CMake's own unity
+# files hold absolute paths, which would keep checkouts from sharing cached objects.
+function(bellman_unite variable)
+  set(units ${CMAKE_CURRENT_BINARY_DIR}/unity.cc)
+  set(includes "")
+  foreach(source IN LISTS ${variable})
+    # A Highway kernel includes itself once for each instruction set, so it stays apart.
+    file(STRINGS ${source} kernel REGEX "hwy/foreach_target\\.h")
+    if(kernel)
+      list(APPEND units ${source})
+    else()
+      file(RELATIVE_PATH relative ${PROJECT_SOURCE_DIR} ${source})
+      string(APPEND includes "#include \"${relative}\"\n")
+    endif()
+  endforeach()
+  file(CONFIGURE OUTPUT unity.cc CONTENT "${includes}")
+  set(${variable} ${units} PARENT_SCOPE)
+endfunction()
+
 # bellman_library(NAME DEPENDENCY...): the library bellman_NAME. A main.cc is left out.
 function(bellman_library name)
   file(GLOB sources CONFIGURE_DEPENDS *.cc)
   list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+  if(BELLMAN_UNITY)
+    bellman_unite(sources)
+  endif()
   add_library(bellman_${name} STATIC ${sources})
+  if(BELLMAN_UNITY)
+    # GCC takes an included source for a header, where a file-local member type would be a fault.
+    target_compile_options(bellman_${name} PRIVATE
+                           $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  endif()
   target_link_libraries(bellman_${name} PUBLIC bellman_options ${ARGN})
-
-  # As one unit, the libraries' headers are parsed once; file-local names must differ in a folder.
-  # A Highway kernel includes itself once for each instruction set, so it stays a unit of its own.
-  set_target_properties(bellman_${name} PROPERTIES UNITY_BUILD ${BELLMAN_UNITY}
-                        UNITY_BUILD_BATCH_SIZE 0)
-  foreach(source IN LISTS sources)
-    file(STRINGS ${source} kernel REGEX "hwy/foreach_target\\.h")
-    if(kernel)
-      set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-    endif()
-  endforeach()
 endfunction()
 
 # bellman_program(NAME DEPENDENCY...): the program NAME, from main.cc.

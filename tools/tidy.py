@@ -40,9 +40,9 @@ def tool_identity() -> str:
 
 
 def sources_in(unit: str) -> set[str]:
-    if Path(unit).parent.name != "Unity":
+    if Path(unit).name != "unity.cc":
         return {unit}
-    return set(re.findall(r'#include "(.*)"', Path(unit).read_text()))
+    return {str(ROOT / name) for name in re.findall(r'#include "(.*)"', Path(unit).read_text())}
 
 
 def files_read(entries: list[Entry]) -> dict[str, list[str]]:
@@ -59,8 +59,7 @@ def files_read(entries: list[Entry]) -> dict[str, list[str]]:
 def pass_marker(entry: Entry, inputs: list[str]) -> Path:
     """The file whose existence says that this compilation has passed."""
     flags = [flag for flag in shlex.split(entry["command"]) if flag != "-Werror"]
-    # A unity unit only lists its sources, by their absolute paths.
-    contents = sorted({content_hash(path) for path in inputs if Path(path).parent.name != "Unity"})
+    contents = sorted({content_hash(path) for path in inputs})
     text = "\n".join([tool_identity(), *flags, *contents]).replace(str(ROOT), ".")
     return CACHE / hashlib.sha256(text.encode()).hexdigest()
 

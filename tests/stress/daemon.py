@@ -14,7 +14,7 @@ from tests.python.serving import BIN
 
 METHODS = service_pb2.DESCRIPTOR.services_by_name["PlannerService"].methods_by_name
 # Long enough for a sanitizer build on a loaded machine: a call that takes longer has hung.
-PATIENCE = 120
+PATIENCE = 300
 
 
 class Daemon:
@@ -71,9 +71,15 @@ class Daemon:
         assert self.process.wait(PATIENCE) == 0
 
 
+def method_for(request):
+    """The method that takes `request`, or a list of such."""
+    first = request[0] if isinstance(request, list) else request
+    return METHODS[first.DESCRIPTOR.name.removesuffix("Request")]
+
+
 def call(stub, request, timeout=PATIENCE):
-    """Calls the method that takes `request`, or a list of such. Replies in a stream are listed."""
-    streamed = isinstance(request, list)
-    name = (request[0] if streamed else request).DESCRIPTOR.name.removesuffix("Request")
-    reply = getattr(stub, name)(iter(request) if streamed else request, timeout=timeout)
-    return list(reply) if METHODS[name].server_streaming else reply
+    """Replies in a stream are listed."""
+    method = method_for(request)
+    sent = iter(request) if method.client_streaming else request
+    reply = getattr(stub, method.name)(sent, timeout=timeout)
+    return list(reply) if method.server_streaming else reply

@@ -12,7 +12,7 @@ import pytest
 from bellman.v1 import service_pb2 as service
 
 from tests.stress.chain import NUMBERS, Chain
-from tests.stress.daemon import METHODS, PATIENCE, Daemon, call
+from tests.stress.daemon import METHODS, PATIENCE, Daemon, call, method_for
 
 CLIENTS = 32
 SIDE = 24
@@ -44,7 +44,7 @@ class Client:
         self.call(self.chain.create(self.name))
 
     def call(self, request):
-        self.calls[type(request[0] if isinstance(request, list) else request).__name__] += 1
+        self.calls[method_for(request).name] += 1
         return call(self.stub, request)
 
     def replace_own(self):
@@ -138,7 +138,7 @@ def soak(folder, steps, pause, seconds):
 
     calls = sum((client.calls for client in clients), Counter())
     print(f"{calls.total()} calls")
-    assert set(calls) == {method.input_type.name for method in METHODS.values()}
+    assert set(calls) == set(METHODS)
     return np.array(samples)
 
 

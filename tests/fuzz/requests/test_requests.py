@@ -12,7 +12,7 @@ from grpc import StatusCode
 
 from tests.fuzz.requests import seeds
 from tests.fuzz.requests.mutator import Mutator
-from tests.stress.daemon import METHODS, Daemon, call
+from tests.stress.daemon import METHODS, PATIENCE, Daemon, call, method_for
 
 REFUSALS = {
     StatusCode.INVALID_ARGUMENT,
@@ -22,8 +22,6 @@ REFUSALS = {
     StatusCode.FAILED_PRECONDITION,
     StatusCode.ABORTED,
     StatusCode.RESOURCE_EXHAUSTED,
-    # A mutation may ask for years of work. The calls that follow show that it was given up.
-    StatusCode.DEADLINE_EXCEEDED,
 }
 DEADLINE = 0.25
 
@@ -33,7 +31,11 @@ def holds_nan(message):
         if field.message_type and field.message_type.GetOptions().map_entry:
             value = value.values()
         for item in value if field.is_repeated else [value]:
-            if holds_nan(item) if field.message_type else isinstance(item, float) and math.isnan(item):
+            if (
+                holds_nan(item)
+                if field.message_type
+                else isinstance(item, float) and math.isnan(item)
+            ):
                 return True
     return False
 
@@ -45,11 +47,16 @@ class Fuzzer:
 
     def send(self, request, sent):
         sent.append(request)
-        name = type(request[0] if isinstance(request, list) else request).__name__
+        method = method_for(request)
+        # A mutation may ask a long call for years of work. The calls that follow show that it
+        # was given up.
+        impatient = method.server_streaming
+        name = method.name
         try:
-            reply = call(self.stub, request, DEADLINE)
+            reply = call(self.stub, request, DEADLINE if impatient else PATIENCE)
         except grpc.RpcError as error:
-            assert error.code() in REFUSALS and error.details(), error
+            given_up = impatient and error.code() == StatusCode.DEADLINE_EXCEEDED
+            assert given_up or (error.code() in REFUSALS and error.details()), error
             self.outcomes[name, error.code()] += 1
         else:
             assert not any(map(holds_nan, reply if isinstance(reply, list) else [reply])), reply
@@ -66,7 +73,9 @@ class Fuzzer:
             for request in requests(random.Random(seed)):
                 self.send(request, sent)
         except AssertionError:
-            print(f"round {seed} sent:", *(f"{type(r).__name__} {r}"[:2000] for r in sent), sep="\n")
+            print(
+                f"round {seed} sent:", *(f"{type(r).__name__} {r}"[:2000] for r in sent), sep="\n"
+            )
             raise
 
     def delete(self, name):
@@ -119,4 +128,4 @@ def test_every_request_is_answered_or_refused(tmp_path, rounds):
     by_code = Counter(code.name for _, code in outcomes.elements())
     print(f"{outcomes.total()} requests: {dict(by_code)}")
     answered = {name for name, code in outcomes if code == StatusCode.OK}
-    assert answered == {method.input_type.name for method in METHODS.values()}
+    assert answered == set(METHODS)
