@@ -1,4 +1,4 @@
-"""Writes a model in each file format, so that the readers have something large to read.
+"""A model in each layout and file format, so that the readers have something large to read.
 
 The model must have the same number of choices in every state.
 """
@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .model import Array, Model
 
@@ -39,11 +40,49 @@ def _table(model: Model, path: Path) -> None:
     path.write_bytes(gzip.compress(text.encode(), 1) if path.suffix == ".gz" else text.encode())
 
 
-def _gymnasium(model: Model, path: Path) -> None:
+def as_table(model: Model) -> pd.DataFrame:
+    row = model.moves.tocoo().row
+    return pd.DataFrame(
+        {
+            "state": model.owners[row],
+            "action": model.positions[row],
+            "next_state": model.moves.indices,
+            "probability": model.moves.data,
+            "reward": model.reward[row],
+        }
+    )
+
+
+def as_gymnasium(model: Model) -> dict[int, dict[int, list[Any]]]:
     table: dict[int, dict[int, list[Any]]] = {}
     for state, action, reward, outcomes in _choices(model):
         table.setdefault(state, {})[action] = [(p, t, reward, False) for t, p in outcomes]
-    path.write_text(json.dumps(table))
+    return table
+
+
+def as_product(model: Model) -> tuple[Array, Array]:
+    """QuantEcon's R and Q."""
+    rewards = model.reward.reshape(model.state_count, -1)
+    return rewards, model.moves.toarray().reshape(*rewards.shape, -1)
+
+
+def _gymnasium(model: Model, path: Path) -> None:
+    path.write_text(json.dumps(as_gymnasium(model)))
+
+
+def _message(model: Model, path: Path) -> None:
+    form = '{{"state":"{s}","action":"{a}","nextState":"{t}","probability":{p},"reward":{r}}},'
+    path.write_text(f'{{"transitions": [\n{_lines(model, form)[:-2]}]}}')
+
+
+def _product(model: Model, path: Path) -> None:
+    rewards, moves = as_product(model)
+    np.savez(path, R=rewards, Q=moves)
+
+
+def _toolbox(model: Model, path: Path) -> None:
+    rewards, moves = as_product(model)
+    np.savez(path, R=rewards, P=np.ascontiguousarray(moves.swapaxes(0, 1)))
 
 
 def _prism(model: Model, path: Path) -> None:
@@ -108,14 +147,17 @@ def _umb(model: Model, path: Path) -> None:
 
 
 EXPORTS: dict[str, Callable[[Model, Path], None]] = {
-    "npz": Model.save,
-    "csv": _table,
-    "csv.gz": _table,
-    "json": _gymnasium,
-    "pexp": _prism,
-    "drn": _drn,
-    "umb": _umb,
-    "mdp": _cassandra,
+    "rows.npz": Model.save,
+    "product.npz": _product,
+    "toolbox.npz": _toolbox,
+    "table.csv": _table,
+    "table.csv.gz": _table,
+    "gymnasium.json": _gymnasium,
+    "message.json": _message,
+    "prism.pexp": _prism,
+    "storm.drn": _drn,
+    "binary.umb": _umb,
+    "cassandra.mdp": _cassandra,
 }
 
 

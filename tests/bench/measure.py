@@ -4,27 +4,35 @@ import json
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+import bellman
+import grpc
 import numpy as np
+from bellman.v1 import service_pb2_grpc
 
-from ..python.serving import BIN
+from ..python.serving import BIN, Server, serving
 from .check import TOLERANCE
 from .model import Array
 
 Result = TypeVar("Result")
 
+TIME_LIMIT = 30  # seconds, after which Bellman's answer counts as not converged
+
 _STOPPED_EARLY = 3
 _REPEAT_BELOW_SECONDS = 2
 
 # A child's peak memory starts from its parent's, so a small process stands in between.
-_PEAK_OF_CHILD = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)
+_WATCHER = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(time.perf_counter() - start, usage.ru_maxrss * 1024)
+sys.exit(os.waitstatus_to_exitcode(status))
 """
 
 
@@ -39,21 +47,34 @@ def samples(count: int, function: Callable[..., object], *args: Any, **options: 
     return np.array([timed(function, *args, **options)[0] for _ in range(count)])
 
 
-def command(*words: object) -> str:
+def median_seconds(function: Callable[..., object], *args: Any, **options: Any) -> float:
+    """Of as many calls as fit in a tenth of a second, from three to a hundred."""
+    seconds = list(samples(3, function, *args, **options))
+    while sum(seconds) < 0.1 and len(seconds) < 100:
+        seconds.append(timed(function, *args, **options)[0])
+    return float(np.median(seconds))
+
+
+@contextmanager
+def connected(*flags: object) -> Iterator[tuple[bellman.Client, Server]]:
+    """A new server on loopback, and a client of it."""
+    with serving(*flags) as server, bellman.connect(server.address) as client:
+        yield client, server
+
+
+@contextmanager
+def generated_stub(server: Server) -> Iterator[Any]:
+    with grpc.insecure_channel(server.address, [("grpc.enable_http_proxy", 0)]) as channel:
+        yield service_pb2_grpc.PlannerServiceStub(channel)
+
+
+def command(*words: object, launcher: Sequence[str] = ()) -> str:
     """The standard output of `bellman WORDS...`."""
-    done = subprocess.run(_line(words), stdout=subprocess.PIPE, text=True, check=False)
+    line = [*launcher, *map(str, (BIN / "bellman", *words))]
+    done = subprocess.run(line, stdout=subprocess.PIPE, text=True, check=False)
     if done.returncode != _STOPPED_EARLY:
         done.check_returncode()
     return done.stdout
-
-
-def peak_bytes(*words: object) -> int:
-    """The largest resident memory of `bellman WORDS...`."""
-    return int(subprocess.check_output([sys.executable, "-S", "-c", _PEAK_OF_CHILD, *_line(words)]))
-
-
-def _line(words: tuple[object, ...]) -> list[str]:
-    return [str(word) for word in (BIN / "bellman", *words)]
 
 
 @dataclass(frozen=True)
@@ -63,6 +84,7 @@ class Run:
     load: float
     solve: float
     whole: float
+    peak_bytes: float
     report: dict[str, Any]
     value: Array
     action: Array
@@ -72,15 +94,18 @@ class Run:
         return None if self.report["converged"] else "not converged"
 
 
-def run(folder: Path, *words: object, tolerance: float | None = TOLERANCE) -> Run:
-    """The median times of three runs where they are short, and otherwise one run."""
+def run(folder: Path, *words: object) -> Run:
+    """The medians of three runs where they are short, and otherwise one run."""
     out = folder / "answer.npz"
-    flags = ["--json", "-o", out, *(["--tolerance", tolerance] if tolerance else [])]
-    runs = [timed(command, *words, *flags)]
-    if runs[0][0] < _REPEAT_BELOW_SECONDS:
-        runs += [timed(command, *words, *flags) for _ in range(2)]
-    reports = [json.loads(text) for _, text in runs]
-    load, solve = np.median([[r["seconds"]["load"], r["seconds"]["solve"]] for r in reports], 0)
-    whole = float(np.median([seconds for seconds, _ in runs]))
+    flags = ["--json", "-o", out, "--tolerance", TOLERANCE, "--time-limit", TIME_LIMIT]
+    figures = []
+    for _ in range(3):
+        output = command(*words, *flags, launcher=[sys.executable, "-S", "-c", _WATCHER])
+        text, whole, peak = output.rsplit(maxsplit=2)
+        report = json.loads(text)
+        seconds = report["seconds"]
+        figures.append([seconds["load"], seconds["solve"], float(whole), float(peak)])
+        if float(whole) > _REPEAT_BELOW_SECONDS:
+            break
     with np.load(out) as answer:
-        return Run(load, solve, whole, reports[-1], answer["value"], answer["action"])
+        return Run(*np.median(figures, 0), report, answer["value"], answer["action"])

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import bellman
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
@@ -48,11 +49,23 @@ class Model:
             path,
             state_ptr=self.state_ptr.astype(np.int64),
             row_ptr=self.moves.indptr.astype(np.int64),
-            col=self.moves.indices.astype(np.int32),
+            col=self.moves.indices.astype(np.int32, copy=False),
             prob=self.moves.data,
             reward=self.reward,
             discount=self.discount,
         )
+
+    @staticmethod
+    def load(path: Path) -> Model:
+        with np.load(path) as saved:
+            state_ptr, reward = saved["state_ptr"], saved["reward"]
+            rows = (saved["prob"], saved["col"], saved["row_ptr"])
+            moves = sparse.csr_matrix(rows, (len(reward), len(state_ptr) - 1))
+            return Model(state_ptr, moves, reward, float(saved["discount"]))
+
+    def for_client(self, **options: Any) -> bellman.Model:
+        rows = (self.state_ptr, self.moves, self.reward)
+        return bellman.from_rows(*rows, discount=self.discount, **options)
 
     def pass_seconds(self) -> float:
         """The unit of time: one single-threaded product of the whole matrix with a vector."""

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 from .peers.timing import Timing
 
+PEER_HEADINGS = ("Best peer", "Its seconds", "Ratio")
+
 
 def figure(number: float) -> str:
     """Three significant digits, with no exponent in the usual range."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..model import Model
-from . import applied, core
+from . import applied, core, odd
 
 Family = Callable[[float, np.random.Generator], Model]
 
@@ -30,7 +30,15 @@ APPLIED: dict[str, Family] = {
     "roads": applied.roads,
     "dice": applied.dice,
 }
-FAMILIES = CORE | APPLIED
+SHAPES: dict[str, Family] = {
+    "long_thin": odd.long_thin,
+    "many_actions": odd.many_actions,
+    "many_outcomes": odd.many_outcomes,
+    "many_components": odd.many_components,
+    "far_sighted": odd.far_sighted,
+}
+RACED = CORE | APPLIED  # those that the peers are tuned for
+FAMILIES = RACED | SHAPES | {"dense": odd.dense, "errands": odd.errands}
 DISCOUNTED_CORE = [name for name in CORE if name not in {"grid_total", "lake"}]
 
 

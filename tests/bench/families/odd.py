@@ -1,4 +1,4 @@
-"""Odd shapes, each of a million of something, and a maze to re-plan in."""
+"""Odd shapes, models that suit every layout or every criterion, and a maze to re-plan in."""
 
 import numpy as np
 from numpy.random import Generator
@@ -50,7 +50,20 @@ def far_sighted(scale: float, rng: Generator) -> Model:
     return Model(model.state_ptr, model.moves, model.reward / 1000, 0.999999)
 
 
-SHAPES = (long_thin, many_actions, many_outcomes, many_components, far_sighted)
+def dense(scale: float, rng: Generator) -> Model:
+    """Every action can lead anywhere."""
+    shape = (max(2, int(1000 * scale**0.5)), 8, max(2, int(1000 * scale**0.5)))
+    target = np.broadcast_to(np.arange(shape[0], dtype=np.int32), shape)
+    return assemble(target, normalized(rng.random(shape)), rng.random(shape[:2]), 0.95)
+
+
+def errands(scale: float, rng: Generator) -> Model:
+    """Random costs and successors, one state in fifty terminal: every criterion has an answer."""
+    shape = (max(10, int(200_000 * scale)), 4, 5)
+    target, prob = rng.integers(shape[0], size=shape), normalized(rng.exponential(size=shape))
+    target[:, :, 0] = target[:, :, 0] // 50 * 50 + 1
+    live = np.arange(shape[0]) % 50 != 1
+    return assemble(target, prob, -1 - rng.random(shape[:2]), 0.95, live[:, None])
 
 
 def maze(side: int, rng: Generator, corridor: int = 32) -> Array:

@@ -50,7 +50,7 @@ def _split(items: list[Any], offsets: Array) -> list[Any]:
     return [items[begin:end] for begin, end in pairwise(offsets.tolist())]
 
 
-def prepare_mdpsolver(model: Model) -> Solver:
+def prepare_mdpsolver(model: Model, criterion: str = "discounted") -> Solver:
     """Configurations: `vi`, `pi` or `mpi`; `parallel`, `serial`, `gs` or `sor`; for mpi, SWEEPS."""
     model = model.absorbing()
     moves, problem = model.moves, mdpsolver.model()
@@ -66,6 +66,7 @@ def prepare_mdpsolver(model: Model) -> Solver:
         in_place = update in {"gs", "sor"}
         problem.solve(
             algorithm=algorithm,
+            criterion=criterion,
             update=update if in_place else "standard",
             parallel=update == "parallel",
             parIterLim=int(sweeps[0]) if sweeps else 1,

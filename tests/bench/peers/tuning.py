@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from ..model import Model
-from .timing import Peers, Timing, time_limit
+from .timing import Peers, Timing, time_once
 
 _TABLE = Path(__file__).with_name("best.json")
 _METHOD_SCALE = 0.1
@@ -45,14 +45,14 @@ def winners() -> dict[str, dict[str, str]]:
     return table
 
 
-def tune(name: str, generate: Callable[[float], Model]) -> None:
+def tune(name: str, generate: Callable[[float], Model], seconds: float) -> None:
     """Rewrites one family's winners. `generate` makes its model at a share of the full size."""
     peers = Peers(generate(_HEAT_SCALE))
-    limit = time_limit(peers.model) * _HEAT_SCALE
+    limit = seconds * _HEAT_SCALE
     if peers.model.discount == 1:
         races = {"solve": _race(peers, _STORM, limit)}
     else:
-        races = _method_races(generate(_METHOD_SCALE))
+        races = _method_races(generate(_METHOD_SCALE), seconds * _METHOD_SCALE)
         methods = _ranked([races["policy-iterate"][0], races["value-iterate"][0]])
         heat = _race(peers, _MODIFIED + [run.configuration for run in methods], limit)
         races["solve"] = methods if methods[0].solved and not heat[0].solved else heat
@@ -62,16 +62,14 @@ def tune(name: str, generate: Callable[[float], Model]) -> None:
     ]
     if len(finalists) > 1:
         peers = Peers(generate(1))
-        races["solve"] = _race(
-            peers, (run.configuration for run in finalists), time_limit(peers.model)
-        )
+        races["solve"] = _race(peers, (run.configuration for run in finalists), seconds)
     row = {command: runs[0].configuration for command, runs in races.items()}
     _TABLE.write_text(json.dumps(winners() | {name: row}, indent=2, sort_keys=True) + "\n")
 
 
-def _method_races(model: Model) -> dict[str, list[Timing]]:
-    peers, limit = Peers(model), time_limit(model) * _METHOD_SCALE
-    value = peers.time_once(_MODIFIED[0], limit).value
+def _method_races(model: Model, limit: float) -> dict[str, list[Timing]]:
+    peers = Peers(model)
+    value = peers.time(_MODIFIED[0], limit, time_once).value
     chain = model.following(model.greedy(np.zeros(model.state_count) if value is None else value))
     return {
         "value-iterate": _race(peers, _VALUE_ITERATION, limit),
@@ -84,7 +82,7 @@ def _race(peers: Peers, configurations: Iterable[str], limit: float) -> list[Tim
     runs: list[Timing] = []
     for configuration in configurations:
         allowed = min([limit, *(_CUT_OFF * run.seconds for run in runs if run.solved)])
-        run = peers.time_once(configuration, allowed)
+        run = peers.time(configuration, allowed, time_once)
         note = run.fault or ("" if run.solved else "cut off")
         print(f"{configuration:36} {run.seconds:8.3f} s  {note}", file=sys.stderr)
         runs.append(run)

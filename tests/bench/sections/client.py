@@ -1,14 +1,18 @@
 """The Python client against QuantEcon in the same process."""
 
+from collections.abc import Callable, Iterator
+from functools import partial
+from types import SimpleNamespace
+
 import bellman
 import numpy as np
 
-from ...python.serving import serving
 from ..bench import Bench, Case
 from ..check import TOLERANCE, disagreement, value_fault
+from ..exports import as_gymnasium, as_product, as_table
 from ..families import DISCOUNTED_CORE
-from ..measure import timed
-from ..model import Array
+from ..measure import connected, median_seconds, timed
+from ..model import Array, Model
 from ..peers.solvers import discrete_dp, prepare_quantecon
 from ..report import Table, peer_cells, print_mean_ratio
 
@@ -21,7 +25,7 @@ def end_to_end(bench: Bench) -> None:
     table = Table("Python, on loopback", *headings, "Best peer", "Its solve alone", "Ratio")
     races = []
     for case in bench.cases(DISCOUNTED_CORE):
-        peer = case.best_peer if bench.with_peers else None
+        peer = bench.best_peer(case)
         runs = [_upload_and_solve(case) for _ in range(3)]
         upload, solve, value = sorted(runs, key=lambda run: run[0] + run[1])[1]
         cells = (case.name, case.model.moves.nnz, upload, solve, upload + solve)
@@ -32,10 +36,39 @@ def end_to_end(bench: Bench) -> None:
 
 
 def _upload_and_solve(case: Case) -> tuple[float, float, Array]:
-    with serving() as server, bellman.connect(server.address) as client:
-        upload, session = timed(lambda: client.create(case.for_client()))
+    with connected() as (client, _):
+        upload, session = timed(lambda: client.create(case.model.for_client()))
         solve, solution = timed(session.solve, tolerance=TOLERANCE)
     return upload, solve, solution.values
+
+
+def sources(bench: Bench) -> None:
+    """Each of Python's ways to give a model, against compressed rows."""
+    headings = ("Source", "Transitions", "Convert and upload, s", "As compressed rows, s", "Ratio")
+    table = Table("Models from Python", *headings)
+    with connected() as (client, _):
+        for what, model, make in _sources(bench):
+            rows, ours = (
+                median_seconds(lambda make=how: client.create(make()).delete())
+                for how in (model.for_client, make)
+            )
+            solution = client.solve(make(), discount=model.discount)
+            fault = value_fault(model, solution.values[np.argsort(solution.states)])
+            table.row(what, model.moves.nnz, ours, rows, ours / rows, fault=fault)
+
+
+def _sources(bench: Bench) -> Iterator[tuple[str, Model, Callable[[], bellman.Model]]]:
+    model = bench.case("garnet", 0.25).model
+    yield "QuantEcon's pairs", model, partial(bellman.from_quantecon, discrete_dp(model))
+    yield "pandas table", model, partial(bellman.from_table, as_table(model))
+    rewards = model.reward.reshape(model.state_count, -1)
+    by_action = [model.moves[a :: rewards.shape[1]] for a in range(rewards.shape[1])]
+    yield "pymdptoolbox, sparse", model, partial(bellman.from_mdptoolbox, by_action, rewards)
+    small = bench.case("garnet", 0.01).model
+    env = SimpleNamespace(unwrapped=SimpleNamespace(P=as_gymnasium(small)))
+    yield "Gymnasium", small, partial(bellman.from_gymnasium, env)
+    dense = bench.case("dense").model
+    yield "QuantEcon's product form", dense, partial(bellman.from_quantecon, *as_product(dense))
 
 
 def savings_loop(bench: Bench) -> None:
@@ -47,7 +80,7 @@ def savings_loop(bench: Bench) -> None:
     rewards = [(spent ** (1 - risk) - 1) / (1 - risk) for risk in np.linspace(1.1, 2, _RESOLVES)]
     ours, value, shares = _loop_with_bellman(case, rewards)
     fault = None
-    if bench.with_peers:
+    if bench.peer_seconds:
         theirs, their_value, their_shares = _loop_with_quantecon(case, rewards)
         table.row("QuantEcon", *theirs, theirs.sum(), fault=None)
         fault = disagreement(value, their_value) or disagreement(shares, their_shares)
@@ -57,8 +90,8 @@ def savings_loop(bench: Bench) -> None:
 def _loop_with_bellman(case: Case, rewards: list[Array]) -> tuple[Array, Array, Array]:
     """The seconds of each part, and the last values and shares."""
     seconds = np.zeros(4)
-    with serving() as server, bellman.connect(server.address) as client:
-        seconds[0], session = timed(lambda: client.create(case.for_client()))
+    with connected() as (client, _):
+        seconds[0], session = timed(lambda: client.create(case.model.for_client()))
         for reward in rewards:
             editing, _ = timed(session.edit, rewards=reward)
             solving, solution = timed(session.solve, tolerance=TOLERANCE)

@@ -1,23 +1,20 @@
-"""Simulation, each criterion, and the smallest and oddest models."""
+"""Simulation, and the smallest and oddest models."""
 
-import bellman
-import grpc
 import numpy as np
 import quantecon
-from bellman.v1 import service_pb2, service_pb2_grpc
+from bellman.v1 import service_pb2
 
-from ...python.serving import ROOT, serving
+from ...python.serving import ROOT
 from ..bench import Bench, Case
 from ..check import answer_fault
-from ..families.odd import SHAPES
-from ..measure import command, run, samples, timed
+from ..families import SHAPES
+from ..measure import command, connected, generated_stub, run, samples, timed
 from ..model import Array
 from ..report import Table
 
 _STEPS = 500
 _ROBOT = ROOT / "examples" / "robot-4x3.grid"
 _ROBOT_START_VALUE = 0.7053082  # Russell and Norvig's 0.705
-_TIME_LIMIT = 60
 
 
 def simulate(bench: Bench) -> None:
@@ -25,12 +22,12 @@ def simulate(bench: Bench) -> None:
     headings = ("States", "Threads", "Million steps a second", "QuantEcon's", "Ratio")
     table = Table("Simulation of garnet's best policy", *headings)
     episodes = max(100, int(40_000 * bench.scale))
-    with serving() as server, bellman.connect(server.address) as client:
+    with connected() as (client, _):
         for case in (bench.case("garnet", 0.005 / bench.scale), bench.case("garnet")):
-            session = client.create(case.for_client())
+            session = client.create(case.model.for_client())
             action = session.solve().actions
             expected = session.evaluate(action, horizon=_STEPS).values[0]
-            theirs = _quantecon_rate(case, action, episodes // 4) if bench.with_peers else np.nan
+            theirs = _quantecon_rate(case, action, episodes // 4) if bench.peer_seconds else np.nan
             for threads in (1, 0):
                 played = session.simulate(
                     start=0, episodes=episodes, max_steps=_STEPS, threads=threads
@@ -55,7 +52,7 @@ def tiny(bench: Bench) -> None:
         fault = None if abs(value - _ROBOT_START_VALUE) < 2e-6 else f"the start is worth {value}"
         table.row(what, *np.quantile(1000 * seconds, [0.5, 0.9]), fault=fault)
 
-    with serving() as server, bellman.connect(server.address) as client:
+    with connected() as (client, server):
         remote = ("--server", server.address)
         for what, flags in (("Command, in process", ()), ("Command, to a server", remote)):
             value = run(bench.folder, "solve", _ROBOT, *flags).value[7]
@@ -63,59 +60,18 @@ def tiny(bench: Bench) -> None:
         command("session", "create", "robot", _ROBOT, *remote)
         session = client.session("robot")
         row("Python, solve", samples(500, session.solve, cold=True), session.solve().values[8])
-        with grpc.insecure_channel(server.address, [("grpc.enable_http_proxy", 0)]) as channel:
-            solve = service_pb2_grpc.PlannerServiceStub(channel).Solve  # type: ignore[no-untyped-call]
+        with generated_stub(server) as stub:
+            solve = stub.Solve
             request = service_pb2.SolveRequest(session="robot", cold=True)
             value = list(solve(request))[-1].result.start_value
             row("Generated Python stub, solve", samples(500, lambda: list(solve(request))), value)
 
 
-def criteria(bench: Bench) -> None:
-    """Each criterion, and analysis, on large models."""
-    table = Table("Criteria and analysis", "Model", "Question", "Seconds", "Passes", "Error bound")
-    with serving() as server, bellman.connect(server.address) as client:
-        for case in bench.cases(("garnet", "queue", "reservoir", "roads", "dice")):
-            unit = case.model.pass_seconds()
-            with client.create(case.for_client()) as session:
-                for question, options in _questions(case).items():
-                    options["time_limit"] = _TIME_LIMIT
-                    found = session.solve(cold=True, **options)
-                    seconds, fault = (
-                        found.details.seconds,
-                        None if found.converged else "not converged",
-                    )
-                    table.row(
-                        case.name, question, seconds, seconds / unit, found.error_bound, fault=fault
-                    )
-                seconds, analysis = timed(session.analyze, time_limit=_TIME_LIMIT)
-                low, high = analysis.spectral_radius_low, analysis.spectral_radius_high
-                fault = (
-                    None
-                    if low <= min(high, case.model.discount + 1e-9)
-                    else "the radius is too large"
-                )
-                table.row(case.name, "analyze", seconds, seconds / unit, "", fault=fault)
-
-
-def _questions(case: Case) -> dict[str, bellman.SolveOptions]:
-    """The model's own criterion comes last, so that analysis finds it solved."""
-    if case.model.discount < 1:
-        return {"horizon 100": {"horizon": 100}, "average": {"average": True}, "discounted": {}}
-    return {
-        "horizon 100": {"horizon": 100},
-        "reach": {"reach": "terminal"},
-        "until": {"until": "terminal"},
-        "total": {},
-    }
-
-
 def shapes(bench: Bench) -> None:
     """A long thin model; a million actions, outcomes or components; discount 0.999999."""
     table = Table("Odd shapes", "Model", "Transitions", "Load, s", "Solve, s", "Solve, passes")
-    for shape in SHAPES:
-        model = shape(bench.scale, np.random.default_rng(bench.seed))
-        model.save(path := bench.folder / "shape.npz")
-        ours = run(bench.folder, "solve", path, "--time-limit", _TIME_LIMIT)
-        cells = (shape.__name__, model.moves.nnz, ours.load, ours.solve)
+    for case in bench.cases(SHAPES):
+        model, ours = case.model, run(bench.folder, "solve", case.file)
+        cells = (case.name, model.moves.nnz, ours.load, ours.solve)
         fault = ours.fault or answer_fault(model, ours.value, ours.action)
         table.row(*cells, ours.solve / model.pass_seconds(), fault=fault)

@@ -3,60 +3,110 @@
 import json
 import os
 import shutil
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
 
 import bellman
 import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
 
-from ...python.serving import serving
 from ..bench import Bench
-from ..check import value_fault
-from ..exports import EXPORTS
-from ..measure import command, peak_bytes, run, samples, timed
+from ..check import disagreement, value_fault
+from ..exports import EXPORTS, as_table
+from ..measure import command, connected, median_seconds, run, samples, timed
+from ..model import Model
 from ..report import Table
-from .live import map_arguments
+from .live import solved_map
 
-_SHARE = 0.1
+_SHARE = 0.05
+
+Writer = Callable[[Path], object]
+Check = Callable[[Path], bool]
 
 
 def readers(bench: Bench) -> None:
-    """Each file format, holding garnet at a tenth of the size."""
-    headings = ("Format", "MB", "Load, s", "MB/s", "Million transitions a second")
-    table = Table("Readers", *headings, "Peak bytes a transition")
-    model = bench.case("garnet", _SHARE).model
-    for extension, export in EXPORTS.items():
-        export(model, path := bench.folder / f"model.{extension}")
+    """Each file format, beside Python's usual way to read as many bytes and check nothing."""
+    headings = ("File", "MB", "Load, s", "MB/s", "Peak bytes a transition")
+    table = Table("Readers", *headings, "Beside", "Its seconds", "Bellman over it")
+    sparse_model, dense_model = bench.case("garnet", _SHARE).model, bench.case("dense").model
+    for name, export in EXPORTS.items():
+        model = dense_model if name.endswith(".npz") else sparse_model
+        export(model, path := bench.folder / name)
         words = ("solve", path, "--discount", model.discount)
-        load, megabytes = run(bench.folder, *words).load, path.stat().st_size / 1e6
+        ours, megabytes = run(bench.folder, *words), path.stat().st_size / 1e6
         value = np.zeros(model.state_count)
         for state in json.loads(command(*words, "--json"))["states"]:
             value[int(state["state"])] = state["value"]
-        rates = (megabytes / load, model.moves.nnz / load / 1e6)
-        peak = peak_bytes(*words) / model.moves.nnz
-        table.row(extension, megabytes, load, *rates, peak, fault=value_fault(model, value))
+        what, read = _plain_reader(path)
+        theirs = min(samples(2, read))
+        cells = (megabytes, ours.load, megabytes / ours.load, ours.peak_bytes / model.moves.nnz)
+        table.row(name, *cells, what, theirs, ours.load / theirs, fault=value_fault(model, value))
         path.unlink()
 
 
+def _plain_reader(path: Path) -> tuple[str, Callable[[], object]]:
+    match path.suffix:
+        case ".npz":
+            return "numpy.load", lambda: dict(np.load(path))
+        case ".csv" | ".gz":
+            return "pandas.read_csv", lambda: pd.read_csv(path)
+        case ".json":
+            return "json.loads", lambda: json.loads(path.read_bytes())
+        case ".umb":
+            return "reading the bytes", path.read_bytes
+        case _:
+            return "splitting it into words", lambda: path.read_bytes().split()
+
+
 def writers(bench: Bench) -> None:
-    """Converted models, and the maze's result as a table, an archive and a picture."""
-    table = Table("Writers", "File", "MB", "Whole command, s", "MB/s")
+    """Converted models, and the maze's result, beside pandas, NumPy and Matplotlib."""
+    headings = ("File", "MB", "Whole command, s", "Beside", "Its seconds", "Bellman over it")
+    table = Table("Writers", *headings)
 
-    def row(what: str, out: Path, *words: object) -> None:
-        seconds, megabytes = float(np.median(samples(3, command, *words))), out.stat().st_size / 1e6
-        table.row(
-            what, megabytes, seconds, megabytes / seconds, fault=None if megabytes else "empty"
-        )
+    def row(name: str, words: Sequence[object], what: str, write: Writer, check: Check) -> None:
+        out = bench.folder / name
+        theirs = min(samples(2, write, out))
+        out.unlink()
+        ours = median_seconds(command, *words, "-o", out)
+        cells = (name, out.stat().st_size / 1e6, ours, what, theirs, ours / theirs)
+        table.row(*cells, fault=None if check(out) else "it does not read back")
 
-    for extension in ("csv", "npz"):
-        out = bench.folder / f"converted.{extension}"
-        row(f"model, {extension}", out, "convert", bench.case("garnet", _SHARE).file, "-o", out)
-    with serving() as server:
-        remote = ("--server", server.address)
-        command("session", "create", "map", *map_arguments(bench), *remote)
-        command("solve", "--session", "map", *remote)
-        for extension in ("csv", "npz", "svg"):
-            out = bench.folder / f"result.{extension}"
-            row(f"result, {extension}", out, "session", "result", "map", *remote, "-o", out)
+    case = bench.case("garnet", _SHARE)
+    solved = run(bench.folder, "solve", case.file).value
+
+    def same_model(out: Path) -> bool:
+        again = run(bench.folder, "solve", out, "--discount", case.model.discount)
+        return disagreement(again.value, solved) is None
+
+    words = ("convert", case.file)
+    row("model.csv", words, "pandas", as_table(case.model).to_csv, same_model)
+    row("model.npz", words, "NumPy", lambda out: Model.load(case.file).save(out), same_model)
+
+    with solved_map(bench) as (session, server, is_open):
+        words = ("session", "result", "map", "--server", server.address)
+        result = session.result()
+    frame = pd.DataFrame({"value": result.values, "action": result.actions})[is_open.ravel()]
+
+    def same_values(read: Callable[[Path], Any]) -> Check:
+        return lambda out: np.allclose(np.asarray(read(out)["value"], float), frame["value"])
+
+    def draw(out: Path) -> None:
+        picture = Figure()
+        picture.subplots().imshow(result.values.reshape(is_open.shape), interpolation="none")
+        picture.savefig(out)
+
+    row("result.csv", words, "pandas", frame.to_csv, same_values(pd.read_csv))
+    row("result.npz", words, "NumPy", lambda out: np.savez(out, **frame), same_values(np.load))
+    row(
+        "result.svg",
+        words,
+        "Matplotlib",
+        draw,
+        lambda out: len(ElementTree.parse(out).getroot()) > 0,
+    )
 
 
 def storage(bench: Bench) -> None:
@@ -65,10 +115,10 @@ def storage(bench: Bench) -> None:
     table = Table("Storage", *headings, "Writing the bytes, s", "Restart and read the result, s")
     for case in bench.cases(("garnet", "savings", "grid")):
         store = bench.folder / "store"
-        with serving() as server, bellman.connect(server.address) as client:
-            in_memory, _ = timed(client.create, case.for_client())
-        with serving("--data-dir", store) as server, bellman.connect(server.address) as client:
-            saving, session = timed(client.create, case.for_client(), "saved")
+        with connected() as (client, server):
+            in_memory, _ = timed(client.create, case.model.for_client())
+        with connected("--data-dir", store) as (client, _):
+            saving, session = timed(client.create, case.model.for_client(), "saved")
             before = session.solve().values
         size = sum(file.stat().st_size for file in store.iterdir())
         reloading, after = timed(_reload, store)
@@ -79,7 +129,7 @@ def storage(bench: Bench) -> None:
 
 
 def _reload(store: Path) -> bellman.Solution:
-    with serving("--data-dir", store) as server, bellman.connect(server.address) as client:
+    with connected("--data-dir", store) as (client, _):
         return client.session("saved", named=False).result()
 
 

@@ -3,40 +3,35 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from pathlib import Path
 
 import bellman
 import numpy as np
 
-from ...python.serving import serving
+from ...python.serving import Server
 from ..bench import Bench
 from ..exports import read_map, write_map
 from ..families.odd import maze
-from ..measure import command, samples, timed
+from ..measure import command, connected, samples, timed
 from ..model import Array
 from ..report import Table
 
-_BLOCKED_CELLS = 30
+_BLOCKED_CELLS = 20
 _QUERIES = 2000
 
 
-def map_arguments(bench: Bench) -> tuple[Path, str, str, str, str]:
-    """The map and its flags for the command line: slip 0.2, and the last open cell as the goal."""
+@contextmanager
+def solved_map(bench: Bench) -> Iterator[tuple[bellman.Session, Server, Array]]:
+    """The session "map" with slip 0.2 and the last open cell as its goal; and its open cells."""
     path = bench.map or bench.folder / "maze.map"
     if not bench.map:
         write_map(maze(int(512 * bench.scale**0.5), np.random.default_rng(bench.seed)), path)
-    return path, "--slip", "0.2", "--goal", str(np.flatnonzero(read_map(path))[-1])
-
-
-@contextmanager
-def _map_session(bench: Bench) -> Iterator[tuple[bellman.Session, Array]]:
-    """A solved map, and its open cells other than the goal."""
-    arguments = map_arguments(bench)
-    with serving() as server, bellman.connect(server.address) as client:
-        command("session", "create", "map", *arguments, "--server", server.address)
+    is_open = read_map(path)
+    flags = ("--slip", 0.2, "--goal", np.flatnonzero(is_open)[-1])
+    with connected() as (client, server):
+        command("session", "create", "map", path, *flags, "--server", server.address)
         session = client.session("map")
         session.solve(fetch=False)
-        yield session, np.flatnonzero(read_map(arguments[0]))[:-1]
+        yield session, server, is_open
 
 
 def replan(bench: Bench) -> None:
@@ -44,7 +39,8 @@ def replan(bench: Bench) -> None:
     headings = ("Open cells", "Cold solve, s", "Edit and re-plan, median s", "Cold over median")
     table = Table(f"Re-planning, over {_BLOCKED_CELLS} cells", *headings, "Slowest over cold")
     warm, cold, fault = [], [], None
-    with _map_session(bench) as (session, cells):
+    with solved_map(bench) as (session, _, is_open):
+        cells = np.flatnonzero(is_open)[:-1]
         for cell in np.random.default_rng(bench.seed).choice(cells, _BLOCKED_CELLS):
             with session.fork() as fork:
                 editing, _ = timed(fork.edit, block=[cell])
@@ -64,8 +60,8 @@ def replan(bench: Bench) -> None:
 def query(bench: Bench) -> None:
     """The latency of Query for one state of the maze, from Python."""
     table = Table("Query, from Python on loopback", "Server", "Median, ms", "p99, ms")
-    with _map_session(bench) as (session, cells), ThreadPoolExecutor(1) as pool:
-        solution = session.result()
+    with solved_map(bench) as (session, _, is_open), ThreadPoolExecutor(1) as pool:
+        cells, solution = np.flatnonzero(is_open), session.result()
         rng = np.random.default_rng(bench.seed)
 
         def measure(when: str) -> None:

@@ -8,11 +8,10 @@ import bellman
 import numpy as np
 from scipy import sparse
 
-from ...python.serving import serving
 from ..bench import Bench
 from ..check import TOLERANCE, value_fault
 from ..families import CORE
-from ..measure import peak_bytes, run, timed
+from ..measure import connected, run, timed
 from ..model import Array, normalized
 from ..report import Table
 
@@ -25,14 +24,13 @@ def loading(bench: Bench) -> None:
     """What the whole command adds to the solve, and memory a transition."""
     headings = ("Model", "Load, s", "Whole command, s", "Beyond the solve and 60 ms, passes")
     table = Table("Loading and memory", *headings, "Stored bytes a transition", "Peak bytes")
-    with serving() as server, bellman.connect(server.address) as client:
+    with connected() as (client, _):
         for case in bench.cases(CORE):
             ours = run(bench.folder, "solve", case.file)
             beyond = (ours.whole - ours.solve - 0.06) / case.model.pass_seconds()
-            peak = peak_bytes("solve", case.file, "-o", bench.folder / "answer.npz")
-            with client.create(case.for_client()) as session:
+            with client.create(case.model.for_client()) as session:
                 stored = session.describe().model.memory_bytes
-            memory = (stored / case.model.moves.nnz, peak / case.model.moves.nnz)
+            memory = (stored / case.model.moves.nnz, ours.peak_bytes / case.model.moves.nnz)
             fault = ours.fault or value_fault(case.model, ours.value)
             table.row(case.name, ours.load, ours.whole, beyond, *memory, fault=fault)
 
@@ -45,6 +43,19 @@ def threads(bench: Bench) -> None:
         same = one.value.tobytes() == every.value.tobytes() and (one.action == every.action).all()
         fault = None if same else "the bits differ"
         table.row(case.name, one.solve, every.solve, one.solve / every.solve, fault=fault)
+
+
+def growth(bench: Bench) -> None:
+    """Time and memory at ten times the size."""
+    headings = ("Model", "Transitions", "Load, s", "Solve, s", "Solve, passes", "Iterations")
+    table = Table("Ten times the size", *headings, "Peak bytes a transition")
+    for name in bench.models or ("garnet", "savings", "pendulum", "queue", "grid", "stages"):
+        for case in (bench.case(name, share) for share in (1, 10)):
+            ours, model = run(bench.folder, "solve", case.file), case.model
+            cells = (ours.load, ours.solve, ours.solve / model.pass_seconds())
+            peak = ours.peak_bytes / model.moves.nnz
+            fault = ours.fault or value_fault(model, ours.value)
+            table.row(name, model.moves.nnz, *cells, ours.report["iterations"], peak, fault=fault)
 
 
 def _block(seed: int, block: int, states: int) -> tuple[Array, sparse.csr_matrix, Array]:
@@ -82,7 +93,7 @@ def huge(bench: Bench) -> None:
             generating.append(seconds)
             yield arrays
 
-    with serving() as server, bellman.connect(server.address) as client:
+    with connected() as (client, server):
         model = bellman.from_blocks(states * _BLOCKS, blocks(), discount=_HUGE_DISCOUNT)
         upload, session = timed(client.create, model)
         solution = session.solve(tolerance=TOLERANCE)

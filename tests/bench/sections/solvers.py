@@ -1,20 +1,17 @@
 """Bellman's methods against the peers'."""
 
-import bellman
 import numpy as np
 
-from ...python.serving import serving
 from .. import chart
 from ..bench import Bench, Case
 from ..check import answer_fault, disagreement, value_fault
-from ..families import APPLIED, DISCOUNTED_CORE, FAMILIES
-from ..measure import Run, run
+from ..families import APPLIED, DISCOUNTED_CORE, RACED
+from ..measure import Run, connected, run
 from ..model import Model
-from ..peers.timing import Peers, Timing, time_limit
+from ..peers.timing import Peers, Timing
 from ..peers.tuning import winners
-from ..report import Table, figure, peer_cells, print_mean_ratio
+from ..report import PEER_HEADINGS, Table, figure, peer_cells, print_mean_ratio
 
-_PEER_HEADINGS = ("Best peer", "Its seconds", "Ratio")
 _METHODS_SHARE = 0.25
 _SWEEPS = 20
 
@@ -28,12 +25,12 @@ def _fault(model: Model, ours: Run, peer: Timing | None) -> str | None:
 
 def solve(bench: Bench) -> None:
     """Solve on default settings, against the best configuration of any peer."""
-    table = Table("Solve", "Model", "Transitions", "Seconds", "Passes", *_PEER_HEADINGS)
+    table = Table("Solve", "Model", "Transitions", "Seconds", "Passes", *PEER_HEADINGS)
     races = {}
-    for case in bench.cases(FAMILIES):
+    for case in bench.cases(RACED):
         ours = run(bench.folder, "solve", case.file)
         passes = ours.solve / case.model.pass_seconds()
-        peer = case.best_peer if bench.with_peers else None
+        peer = bench.best_peer(case)
         cells = (case.name, case.model.moves.nnz, ours.solve, passes, *peer_cells(peer, ours.solve))
         table.row(*cells, fault=_fault(case.model, ours, peer))
         if peer and not peer.fault:
@@ -46,25 +43,25 @@ def solve(bench: Bench) -> None:
 
 def methods(bench: Bench) -> None:
     """Each method against the peers' of its name, and Solve against them; at a quarter size."""
-    headings = ("Model", "Method", "Seconds", *_PEER_HEADINGS, "Solve's time over this")
+    headings = ("Model", "Method", "Seconds", *PEER_HEADINGS, "Solve's time over this")
     table = Table("Methods, at a quarter of the size", *headings)
     for case in bench.cases(DISCOUNTED_CORE, _METHODS_SHARE):
         _race_methods(bench, case, table)
 
 
 def _race_methods(bench: Bench, case: Case, table: Table) -> None:
-    limit = time_limit(case.model) * _METHODS_SHARE
+    limit = bench.peer_seconds * _METHODS_SHARE / 2
     best = run(bench.folder, "solve", case.file)
     policy = bench.folder / "policy.npz"
     np.savez(policy, value=best.value, action=best.action)
-    peers, configurations = Peers(case.model), winners()[case.name]
+    peers, configurations = Peers(case.model), winners().get(case.name, {})
     for method in ("value-iterate", "policy-iterate", "evaluate"):
         evaluating = method == "evaluate"
         if evaluating:
             peers = Peers(case.model.following(best.action))
         flags = ["--policy", policy] if evaluating else []
-        ours = run(bench.folder, method, case.file, "--time-limit", 4 * limit, *flags)
-        configuration = configurations.get(method) if bench.with_peers else None
+        ours = run(bench.folder, method, case.file, *flags)
+        configuration = configurations.get(method) if limit else None
         peer = peers.time(configuration, limit) if configuration else None
         if evaluating:
             automatic, fault = "", ours.fault or value_fault(peers.model, ours.value)
@@ -77,9 +74,9 @@ def _race_methods(bench: Bench, case: Case, table: Table) -> None:
 def sweep(bench: Bench) -> None:
     """One synchronous sweep, in passes."""
     table = Table("Sweep", "Model", "Passes a sweep", "Passes for a call of one, with its bound")
-    with serving() as server, bellman.connect(server.address) as client:
+    with connected() as (client, _):
         for case in bench.cases(DISCOUNTED_CORE):
-            with client.create(case.for_client()) as session:
+            with client.create(case.model.for_client()) as session:
                 one, more = (
                     np.median([session.sweep(n, reset=True).details.seconds for _ in range(3)])
                     for n in (1, 1 + _SWEEPS)

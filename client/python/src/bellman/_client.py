@@ -10,6 +10,7 @@ from typing import Self, Unpack
 import grpc
 
 from ._daemon import Daemon
+from ._errors import Error
 from ._model import Layout, Model
 from ._names import Naming
 from ._requests import SolveOptions
@@ -121,7 +122,12 @@ def local(flags: Sequence[str] = ()) -> Client:
 
 def solve(model: Model, **options: Unpack[SolveOptions]) -> Solution:
     """Solves a model on a private server, which is started by the first call and then kept."""
-    return _shared_client(os.getpid()).solve(model, **options)
+    try:
+        return _shared_client(os.getpid()).solve(model, **options)
+    except Error as fault:
+        if fault.code == grpc.StatusCode.UNAVAILABLE:  # it has died: the next call starts another
+            _shared_client.cache_clear()
+        raise
 
 
 @functools.cache

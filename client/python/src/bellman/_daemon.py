@@ -11,6 +11,7 @@ from pathlib import Path
 from ._errors import Error
 
 _BANNER = "listening on "
+_FLAGS = ("--in-memory", "--exit-with-parent", "--log-format", "none")
 
 
 def _program() -> str:
@@ -40,7 +41,7 @@ class Daemon:
         self.address = f"unix:{folder}/socket"
         with (folder / "log").open("w") as log:
             process = subprocess.Popen(
-                [program, "--in-memory", "--exit-with-parent", "--listen", self.address, *flags],
+                [program, *_FLAGS, "--listen", self.address, *flags],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=log,
