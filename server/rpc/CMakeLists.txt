@@ -1,1 +1,1 @@
-bellman_library(rpc bellman_stubs)
+bellman_library(rpc bellman_session bellman_simulate bellman_stubs)

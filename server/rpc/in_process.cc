@@ -1,21 +1,18 @@
 #include "server/rpc/in_process.h"
 
-#include <grpcpp/server.h>
-#include <grpcpp/server_builder.h>
-
-#include "bellman/v1/service.grpc.pb.h"
+#include "server/rpc/server.h"
+#include "server/session/sessions.h"
 
 namespace bellman {
 
+// With no disk and no socket, neither part can fail to start.
 struct InProcessServer::Parts {
-  v1::PlannerService::Service service;
-  std::unique_ptr<grpc::Server> server;
+  std::unique_ptr<Sessions> sessions = Sessions::Open({}).value();
+  std::unique_ptr<rpc::Server> server = rpc::Server::Start(*sessions, {}).value();
 };
 
-InProcessServer::InProcessServer() : parts_(std::make_unique<Parts>()) {
-  parts_->server = grpc::ServerBuilder().RegisterService(&parts_->service).BuildAndStart();
-  channel_ = parts_->server->InProcessChannel({});
-}
+InProcessServer::InProcessServer()
+    : parts_(std::make_unique<Parts>()), channel_(parts_->server->InProcessChannel()) {}
 
 InProcessServer::~InProcessServer() = default;
 

@@ -1,0 +1,26 @@
+#include "server/session/snapshot.h"
+
+namespace bellman {
+namespace {
+
+template <typename... T>
+uint64_t Bytes(const std::vector<T>&... arrays) {
+  return ((arrays.capacity() * sizeof(T)) + ...);
+}
+
+}  // namespace
+
+SessionInfo Describe(std::string_view name, uint64_t revision, const Model& model) {
+  SessionInfo info{std::string(name), revision, model.default_criterion(), Summarize(model)};
+  info.criterion.final_values = std::vector<double>();
+  return info;
+}
+
+uint64_t MemoryBytes(const Solved& solved) {
+  const Solution& s = solved.solution;
+  return sizeof(solved) + Bytes(s.criterion.final_values, s.values, s.choice, s.later_stages.begin,
+                                s.later_stages.changes, s.next_values, s.biases, s.history,
+                                solved.changed_states);
+}
+
+}  // namespace bellman

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "server/session/database.h"
+
+namespace bellman {
+
+// The store's database, locked against other servers, checked, and ready for writing.
+class StoreFile {
+ public:
+  // Creates the folder and the database if need be. Throws DatabaseError, having changed nothing,
+  // if the store is locked, newer or damaged.
+  explicit StoreFile(const std::filesystem::path& folder);
+
+  Database& database() { return *database_; }
+
+ private:
+  class FolderLock {
+   public:
+    explicit FolderLock(const std::filesystem::path& folder);
+    FolderLock(const FolderLock&) = delete;
+    FolderLock& operator=(const FolderLock&) = delete;
+    ~FolderLock();
+
+   private:
+    int descriptor_;
+  };
+
+  FolderLock lock_;
+  std::unique_ptr<Database> database_;
+};
+
+}  // namespace bellman
