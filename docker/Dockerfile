@@ -21,7 +21,10 @@ USER 10001:10001
 # Beyond loopback, bellmand does not start without TLS and a token or client certificates (see
 # compose.yaml), or an explicit BELLMAN_INSECURE=1.
 ENV BELLMAN_LISTEN=0.0.0.0:50051 BELLMAN_DATA_DIR=/var/lib/bellman
+# A plain port inside the container, so that the health check needs no certificate or token.
+ENV BELLMAN_HEALTH_LISTEN=127.0.0.1:50052
 VOLUME /var/lib/bellman
 EXPOSE 50051
-HEALTHCHECK --interval=15s --timeout=10s --start-period=30s CMD ["bellman", "health"]
+HEALTHCHECK --interval=15s --timeout=10s --start-period=30s \
+    CMD ["sh", "-c", "env -i /usr/bin/bellman health --server $BELLMAN_HEALTH_LISTEN"]
 ENTRYPOINT ["bellmand"]

@@ -20,7 +20,7 @@ services:
       BELLMAN_TLS_CERT: /run/secrets/cert.pem
       BELLMAN_TLS_KEY: /run/secrets/key.pem
       BELLMAN_TOKEN_FILE: /run/secrets/token
-      # For the health check.
+      # For `docker compose exec bellmand bellman ...`.
       BELLMAN_CA_FILE: /run/secrets/cert.pem
     secrets: [cert.pem, key.pem, token]
     volumes:

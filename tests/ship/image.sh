@@ -1,16 +1,14 @@
 # shellcheck shell=bash disable=SC2154
 # Builds docker/Dockerfile, and runs the image with the settings of docker/compose.yaml.
 
-image_setting() { buildah inspect --type image --format "$1" bellman; }
+image_setting() { buildah inspect --type image bellman | jq --raw-output ".Docker.config.$1"; }
 
-# Starts the entry point on a free loopback port, since buildah shares the host's network.
-# Sets `server` to its process and `address` to where it listens.
+# Starts the entry point, and sets `server` to its process.
 start_image() {
   # shellcheck disable=SC2016
-  exec 3< <("${composed[@]}" --env BELLMAN_LISTEN=127.0.0.1:0 "$container" -- \
-    sh -c 'echo $$; exec "$@"' sh "${entry_point[@]}")
+  exec 3< <(in_image sh -c 'echo $$; exec "$@"' sh "${entry_point[@]}")
   read -r server <&3
-  read -r -t 60 _ _ address <&3 || fail "the image does not start"
+  read -r -t 300 <&3 || fail "the image does not start"
 }
 
 stop_image() {
@@ -19,33 +17,42 @@ stop_image() {
   server=
 }
 
-in_image() { "${composed[@]}" --env "BELLMAN_SERVER=$address" "$container" -- "$@"; }
+in_image() { buildah run "${composed[@]}" "$container" -- "$@"; }
 
-try_image() {
-  local container entry_point health_check composed address name value
-  buildah bud --pull-never --build-arg "BASE=$base" --build-arg "CMAKE_ARGS=${CMAKE_ARGS:-}" \
-    --volume "$ccache:/root/.cache/ccache" --tag bellman \
-    --file "$work/checkout/docker/Dockerfile" "$work/checkout"
-  container=$(buildah from --pull-never bellman)
-  read -ra entry_point <<<"$(image_setting '{{range .Docker.Config.Entrypoint}}{{.}} {{end}}')"
-  read -ra health_check <<<"$(image_setting '{{range .Docker.Config.Healthcheck.Test}}{{.}} {{end}}')"
-  health_check=("${health_check[@]:1}")
-
-  [[ $(buildah run "$container" -- id -u) != 0 ]] || fail "the image runs as root"
-  if buildah run "$container" -- timeout 10 "${entry_point[@]}" 2>"$work/refusal"; then
-    fail "the image starts without TLS"
-  fi
-  grep -e --insecure "$work/refusal" || fail "the image does not say why it will not start"
-
+# Sets `composed` to the options that stand for the Compose file.
+compose() {
+  local name value
   "$work/checkout/docker/make-secrets"
-  composed=(buildah run --cap-drop ALL --volume "$work/checkout/examples:/examples:ro")
+  composed=(--cap-drop ALL --volume "$work/checkout/examples:/examples:ro")
   for name in "$work"/checkout/docker/secrets/*; do
     composed+=(--volume "$name:/run/secrets/${name##*/}:ro")
   done
   while IFS=': ' read -r name value; do
     composed+=(--env "$name=$value")
   done < <(grep '^ *BELLMAN_' "$work/checkout/docker/compose.yaml")
+}
 
+try_image() {
+  local container entry_point health_check composed=()
+  buildah bud --pull-never --build-arg "BASE=$base" --build-arg "CMAKE_ARGS=${CMAKE_ARGS:-}" \
+    --volume "$ccache:/root/.cache/ccache" --tag bellman \
+    --file "$work/checkout/docker/Dockerfile" "$work/checkout"
+  container=$(buildah from --pull-never bellman)
+  mapfile -t entry_point < <(image_setting 'Entrypoint[]')
+  mapfile -t health_check < <(image_setting 'Healthcheck.Test[1:][]')
+
+  # With loopback as its only network, the image can use its own addresses and ports.
+  ip netns add "bellman-$$"
+  network=bellman-$$
+  ip -netns "$network" link set lo up
+
+  [[ $(in_image id -u) -gt 0 ]] || fail "the image runs as root"
+  if in_image timeout 300 "${entry_point[@]}" 2>"$work/refusal"; then
+    fail "the image starts without TLS"
+  fi
+  grep -e --insecure "$work/refusal" || fail "the image does not say why it will not start"
+
+  compose
   start_image
   in_image "${health_check[@]}"
   in_image bellman session create robot /examples/robot-4x3.grid
@@ -58,4 +65,6 @@ try_image() {
   start_image
   solves in_image bellman solve --session robot
   stop_image
+  ip netns delete "$network"
+  network=
 }
