@@ -6,7 +6,7 @@
 namespace bellman::rpc {
 namespace {
 
-void Encode(const CellKind& kind, v1::CellKind& message) {
+void EncodeCell(const CellKind& kind, v1::CellKind& message) {
   message.set_wall(kind.wall);
   message.set_start(kind.start);
   message.set_arrival_reward(kind.arrival_reward);
@@ -15,7 +15,7 @@ void Encode(const CellKind& kind, v1::CellKind& message) {
   message.set_water(kind.water);
 }
 
-v1::StopReason Encode(StopReason reason) {
+v1::StopReason EncodeReason(StopReason reason) {
   switch (reason) {
     case StopReason::kToleranceMet:
       return v1::STOP_REASON_TOLERANCE_MET;
@@ -38,7 +38,7 @@ void EncodeOutcome(const Solved& solved, v1::Result& message) {
   const Model& model = solved.revision->model;
   const Solution& solution = solved.solution;
   message.set_converged(solution.converged);
-  message.set_stop_reason(Encode(solution.stop_reason));
+  message.set_stop_reason(EncodeReason(solution.stop_reason));
   message.set_error_bound(solution.error_bound);
   message.set_policy_loss_bound(solution.policy_loss_bound);
   message.set_tolerance(solution.tolerance);
@@ -72,8 +72,9 @@ void Encode(const Criterion& criterion, v1::Criterion& message) {
 
 void Encode(const Grid& grid, v1::Grid& message) {
   message.mutable_rows()->Add(grid.rows.begin(), grid.rows.end());
-  for (const auto& [symbol, kind] : grid.legend) Encode(kind, (*message.mutable_legend())[symbol]);
-  for (const auto& [cell, kind] : grid.cells) Encode(kind, (*message.mutable_cells())[cell]);
+  for (const auto& [symbol, kind] : grid.legend)
+    EncodeCell(kind, (*message.mutable_legend())[symbol]);
+  for (const auto& [cell, kind] : grid.cells) EncodeCell(kind, (*message.mutable_cells())[cell]);
   message.set_slip(grid.slip);
   message.set_step_reward(grid.step_reward);
   message.set_diagonals(grid.diagonals);

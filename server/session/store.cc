@@ -10,7 +10,7 @@
 namespace bellman {
 namespace {
 
-using Row = Database::Row;
+using SqlRow = Database::Row;
 
 // The seed ties the bytes to their place.
 int64_t Checksum(std::string_view bytes, int64_t record, int64_t position = -1) {
@@ -24,7 +24,7 @@ absl::Status Damaged() {
 
 [[noreturn]] void Gone() { throw DatabaseError{absl::NotFoundError("the session was deleted")}; }
 
-Store::Entry ReadEntry(const Row& row) {
+Store::Entry ReadEntry(const SqlRow& row) {
   Store::Entry entry{row.Integer(0), row.Integer(1), row.Integer(2), std::string(row.Bytes(4))};
   if (row.Integer(3) != Checksum(entry.info, entry.model)) throw DatabaseError{Damaged()};
   return entry;
@@ -68,11 +68,11 @@ absl::Status Store::Draft::Append(std::string chunk) {
 }
 
 Store::Store(const std::string& folder) : file_(folder), database_(file_.database()) {
-  database_.ForEach("SELECT * FROM sessions", {}, [](const Row& row) { ReadEntry(row); });
+  database_.ForEach("SELECT * FROM sessions", {}, [](const SqlRow& row) { ReadEntry(row); });
   database_.ForEach(
       "SELECT id FROM records EXCEPT SELECT parent FROM records EXCEPT SELECT model FROM sessions "
       "EXCEPT SELECT solution FROM sessions",
-      {}, [&](const Row& row) { maybe_unused_.insert(row.Integer(0)); });
+      {}, [&](const SqlRow& row) { maybe_unused_.insert(row.Integer(0)); });
   database_.set_checkpoint_on_close(true);
 }
 
@@ -91,7 +91,7 @@ absl::StatusOr<std::vector<Store::Entry>> Store::List() {
   std::vector<Entry> entries;
   BELLMAN_RETURN_IF_ERROR(Locked([&] {
     database_.ForEach("SELECT * FROM sessions", {},
-                      [&](const Row& row) { entries.push_back(ReadEntry(row)); });
+                      [&](const SqlRow& row) { entries.push_back(ReadEntry(row)); });
   }));
   return entries;
 }
@@ -99,7 +99,7 @@ absl::StatusOr<std::vector<Store::Entry>> Store::List() {
 Store::Entry Store::Find(SessionId session) {
   Entry entry;
   database_.ForEach("SELECT * FROM sessions WHERE id = ?", {session},
-                    [&](const Row& row) { entry = ReadEntry(row); });
+                    [&](const SqlRow& row) { entry = ReadEntry(row); });
   if (entry.id == 0) Gone();
   return entry;
 }
@@ -117,7 +117,7 @@ absl::StatusOr<std::vector<Store::Record>> Store::Lineage(RecordId record) {
       Record found = {};
       database_.ForEach(
           "SELECT parent, chunk_count, bytes FROM records WHERE id = ? AND whole", {id},
-          [&](const Row& row) { found = {id, row.Integer(0), row.Integer(1), row.Integer(2)}; });
+          [&](const SqlRow& row) { found = {id, row.Integer(0), row.Integer(1), row.Integer(2)}; });
       if (found.id == 0 || found.parent >= id) throw DatabaseError{Damaged()};
       lineage.push_back(found);
     }
@@ -131,7 +131,7 @@ absl::StatusOr<std::string> Store::ReadChunk(RecordId record, int64_t position) 
   int64_t checksum = 0;
   BELLMAN_RETURN_IF_ERROR(Locked([&] {
     database_.ForEach("SELECT checksum, bytes FROM chunks WHERE record = ? AND position = ?",
-                      {record, position}, [&](const Row& row) {
+                      {record, position}, [&](const SqlRow& row) {
                         checksum = row.Integer(0);
                         bytes = row.Bytes(1);
                       });
