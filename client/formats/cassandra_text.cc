@@ -1,5 +1,7 @@
 #include "client/formats/cassandra_text.h"
 
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
 #include <initializer_list>
 #include <optional>
@@ -11,6 +13,8 @@
 
 namespace bellman::formats {
 namespace {
+
+using Indices = absl::InlinedVector<uint32_t, 4>;
 
 class Parser {
  public:
@@ -44,18 +48,19 @@ class Parser {
 
   std::vector<std::string> TakeList() {
     std::vector<std::string> words;
-    while (!AtStatement()) words.push_back(tokens_.Take());
+    while (!AtStatement()) words.emplace_back(tokens_.Take());
     return words;
   }
 
   absl::Status ParseStatement() {
     const bool at_statement = AtStatement();
-    const std::string word = tokens_.Take();
+    const std::string owned(tokens_.Take());
+    const std::string_view word = owned;
     if (!at_statement) {
       return ParseNumber(word) ? Fault("the number {} is one too many for its entry", Quote(word))
                                : Fault("expected a line such as \"T: ...\", not {}", Quote(word));
     }
-    const std::string kind = tokens_.TakeIf(":") ? "" : tokens_.Take();
+    const std::string kind(tokens_.TakeIf(":") ? "" : tokens_.Take());
     if (!kind.empty()) tokens_.Take();
     if (word == "discount") {
       BELLMAN_ASSIGN_OR_RETURN(const double discount, TakeNumber());
@@ -116,8 +121,10 @@ class Parser {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<uint32_t> Index(const CassandraItems& items, const std::string& word) const {
-    if (const std::optional<uint32_t> named = items.names.Find(word)) return *named;
+  absl::StatusOr<uint32_t> Index(const CassandraItems& items, std::string_view word) const {
+    if (items.names.size() > 0) {
+      if (const std::optional<uint32_t> named = items.names.Find(word)) return *named;
+    }
     if (const uint64_t number = ParseCount(word).value_or(kAny); number < items.count)
       return number;
     return Fault("there is no {} {}", items.noun, Quote(word));
@@ -126,17 +133,16 @@ class Parser {
   absl::StatusOr<double> TakeNumber() {
     if (AtStatement() && !ParseNumber(tokens_.Peek()))
       return Fault("the entry has too few numbers");
-    const std::string word = tokens_.Take();
+    const std::string_view word = tokens_.Take();
     if (const std::optional<double> number = ParseNumber(word)) return *number;
     return Fault("{} is not a number", Quote(word));
   }
 
   // Takes one or more indices between colons, each of the next kind of item.
-  absl::StatusOr<std::vector<uint32_t>> TakeIndices(
-      std::initializer_list<const CassandraItems*> kinds) {
-    std::vector<uint32_t> indices;
+  absl::StatusOr<Indices> TakeIndices(std::initializer_list<const CassandraItems*> kinds) {
+    Indices indices;
     do {
-      const std::string word = tokens_.Take();
+      const std::string_view word = tokens_.Take();
       if (indices.size() == kinds.size()) return Fault("the entry has too many colons");
       uint32_t& index = indices.emplace_back(kAny);
       if (word == "*") continue;

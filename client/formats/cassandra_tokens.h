@@ -1,7 +1,7 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
-#include <deque>
 #include <string>
 #include <string_view>
 
@@ -10,23 +10,22 @@
 
 namespace bellman::formats {
 
-// The words and colons of a Cassandra file, in which line breaks mean nothing.
+// The words and colons of a Cassandra file, in which line breaks mean nothing. A token's text
+// lasts until the next one is taken.
 class CassandraTokens {
  public:
   explicit CassandraTokens(TextReader& text) : text_(text) {}
 
-  // A token that is yet to be taken; empty past the end.
-  const std::string& Peek(size_t ahead = 0) {
-    while (ahead_.size() <= ahead) ahead_.push_back(Scan());
-    return ahead_[ahead].text;
+  // One of the next three tokens; empty past the end.
+  std::string_view Peek(size_t ahead = 0) {
+    while (scanned_ <= taken_ + ahead) Scan();
+    return ring_[(taken_ + ahead) % ring_.size()].text;
   }
 
-  std::string Take() {
-    Peek();
-    Token token = std::move(ahead_.front());
-    ahead_.pop_front();
-    line_ = token.line;
-    return std::move(token.text);
+  std::string_view Take() {
+    const std::string_view text = Peek();
+    line_ = ring_[taken_++ % ring_.size()].line;
+    return text;
   }
 
   bool TakeIf(std::string_view token) { return Peek() == token && !Take().empty(); }
@@ -37,27 +36,35 @@ class CassandraTokens {
  private:
   struct Token {
     std::string text;
-    uint32_t line;
+    uint32_t line = 0;
   };
 
-  Token Scan() {
-    while (true) {
+  // Moves past blanks and comments, to the next token if there is one.
+  void SkipSpace() {
+    do {
       while (!rest_.empty() && IsBlank(rest_.front())) rest_.remove_prefix(1);
-      if (!rest_.empty() && rest_.front() != '#') break;
-      rest_ = {};
-      if (!text_.Next(rest_)) return {"", text_.line()};
+      if (rest_.starts_with('#')) rest_ = {};
+    } while (rest_.empty() && text_.Next(rest_));
+  }
+
+  void Scan() {
+    SkipSpace();
+    Token& token = ring_[scanned_++ % ring_.size()];
+    token.line = text_.line();
+    token.text.clear();
+    for (const char c : rest_) {
+      if (IsBlank(c) || c == '#' || (c == ':' && !token.text.empty())) break;
+      token.text += c;
+      if (c == ':') break;
     }
-    const auto ends_word = [](char c) { return IsBlank(c) || c == ':' || c == '#'; };
-    size_t size = 1;
-    while (rest_.front() != ':' && size < rest_.size() && !ends_word(rest_[size])) ++size;
-    Token token{std::string(rest_.substr(0, size)), text_.line()};
-    rest_.remove_prefix(size);
-    return token;
+    rest_.remove_prefix(token.text.size());
   }
 
   TextReader& text_;
   std::string_view rest_;
-  std::deque<Token> ahead_;
+  std::array<Token, 4> ring_;
+  uint64_t scanned_ = 0;
+  uint64_t taken_ = 0;
   uint32_t line_ = 0;
 };
 

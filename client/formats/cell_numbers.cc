@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "client/formats/messages.h"
 #include "client/formats/numbers.h"
@@ -73,16 +74,16 @@ std::optional<double> ReadWithMark(std::string_view text, char mark) {
   return ParseNumber(plain);
 }
 
-// The usual case, a bare decimal with the table's own mark, without allocating.
-std::optional<double> ReadBare(std::string_view text, char decimal_mark) {
-  if (decimal_mark == '.') return ParseNumber(text);
+// The usual case, a bare decimal with the table's own mark, without allocating; otherwise NaN.
+double ReadBare(std::string_view text, char decimal_mark) {
+  if (decimal_mark == '.') return NumberOrNan(text);
   std::array<char, 40> copy;
-  if (text.size() > copy.size()) return std::nullopt;
+  if (text.size() > copy.size()) return NAN;
   for (size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == '.') return std::nullopt;
+    if (text[i] == '.') return NAN;
     copy[i] = text[i] == decimal_mark ? '.' : text[i];
   }
-  return ParseNumber({copy.data(), text.size()});
+  return NumberOrNan({copy.data(), text.size()});
 }
 
 const char* MarkName(char mark) { return mark == '.' ? "point" : "comma"; }
@@ -90,9 +91,8 @@ const char* MarkName(char mark) { return mark == '.' ? "point" : "comma"; }
 }  // namespace
 
 std::optional<std::string> CellNumbers::Read(std::string_view text, uint32_t line, double& value) {
-  const std::optional<double> bare = ReadBare(text, decimal_mark_);
-  if (!bare) return ReadFormatted(text, line, value);
-  value = *bare;
+  value = ReadBare(text, decimal_mark_);
+  if (std::isnan(value)) return ReadFormatted(text, line, value);
   return std::nullopt;
 }
 

@@ -4,6 +4,7 @@
 
 #include "client/formats/cell_numbers.h"
 #include "client/formats/csv_reader.h"
+#include "client/formats/numbers.h"
 #include "client/formats/readers.h"
 #include "client/formats/table.h"
 #include "client/formats/text.h"
@@ -53,6 +54,7 @@ class TableReader {
     BELLMAN_RETURN_IF_ERROR(csv_.status());
     if (table_.empty()) return FaultIn(upload_.path(), "the table has a header but no rows");
     BELLMAN_RETURN_IF_ERROR(numbers_.Finish(upload_.path()));
+    table_.Settle();
     BELLMAN_RETURN_IF_ERROR(CheckNameStyles());
     v1::UploadHeader header;
     if (csv_.has(kReward) && Keyword(csv_.heading(kReward)).starts_with("cost")) {
@@ -74,7 +76,13 @@ class TableReader {
       }
       upload_.Note("The table has no reward or cost column, so every reward is 0.");
     }
-    if (!others.empty()) upload_.Note(fmt::format("Columns not used: {}.", QuoteList(others)));
+    if (others.empty()) return absl::OkStatus();
+    upload_.Note(fmt::format("Columns not used: {}.", QuoteList(others)));
+    if (!csv_.has(kAction)) {
+      upload_.AdviseOnRefusal(
+          fmt::format("no column is called \"action\"; if one of {} is the action, rename it",
+                      QuoteList(others)));
+    }
     return absl::OkStatus();
   }
 
@@ -86,28 +94,50 @@ class TableReader {
                    "of one of its values");
   }
 
-  // pandas writes 3 as 3.0 in a column that once had a gap, and every next state is then terminal.
+  // One column can spell a state otherwise than the other, which would make it a terminal state.
+  // pandas writes every 3 as 3.0 in a column that once had a gap, and R writes 100000 as 1e+05.
   absl::Status CheckNameStyles() const {
-    if (table_.IsConnected()) return absl::OkStatus();
-    for (uint32_t state = 0; state < table_.states().size(); ++state) {
-      std::string_view whole = table_.states()[state];
-      if ((TakeSuffix(whole, ".0") || TakeSuffix(whole, ",0")) && table_.states().Find(whole)) {
-        return FaultIn(upload_.path(),
-                       "one column has the state {} where the other has {}; names are text, so "
-                       "write them alike",
-                       Quote(whole), Quote(table_.states()[state]));
-      }
+    const NameTable& states = table_.states();
+    if (states.all_whole()) return absl::OkStatus();
+    const bool connected = table_.IsConnected();
+    for (uint32_t state = 0; state < states.size(); ++state) {
+      std::string name = states[state];
+      if (connected && name.find("e+") == std::string::npos) continue;
+      if (name.find_first_of(".,e") == std::string::npos) continue;
+      std::ranges::replace(name, ',', '.');
+      const std::string plain = fmt::format("{}", DecimalOrNan(name));
+      const std::optional<uint32_t> twin = ParseCount(plain) ? states.Find(plain) : std::nullopt;
+      if (!twin || table_.IsActedIn(*twin) == table_.IsActedIn(state)) continue;
+      return FaultIn(upload_.path(),
+                     "one column has the state {} where the other has {}; names are text, so "
+                     "write them alike",
+                     Quote(plain), Quote(states[state]));
     }
     return absl::OkStatus();
   }
 
+  bool LacksAction() const {
+    return csv_[kAction].empty() && csv_.has(kAction) && !csv_.quoted(kAction);
+  }
+
+  // A Markov chain may leave all its actions empty, which only a later row can contradict.
+  void CheckEarlierActions() {
+    names_actions_ = true;
+    table_.Settle();
+    for (Table::Row* row : std::exchange(unnamed_, {})) {
+      row->probability = upload_.BadRow(row->line, fmt::format("state {}: the action is empty",
+                                                               Quote(table_.states()[row->state])));
+    }
+  }
+
   void ReadRow() {
-    if (table_.empty()) names_actions_ = !csv_[kAction].empty();
+    if (!names_actions_ && !csv_[kAction].empty()) CheckEarlierActions();
     const auto or_unknown = [](std::string_view name) { return name.empty() ? "?" : name; };
     Table::Row& row =
         table_.Add(or_unknown(csv_[kState]), csv_[kAction], or_unknown(csv_[kNextState]));
     row.line = csv_.line();
     const std::optional<std::string> fault = ReadCells(row);
+    if (!fault && !names_actions_ && LacksAction()) unnamed_.push_back(&row);
     if (!fault) return;
     std::string names;
     if (!csv_[kState].empty()) names = "state " + Quote(csv_[kState]);
@@ -121,7 +151,7 @@ class TableReader {
     if (auto misfit = csv_.Misfit()) return misfit;
     if (csv_[kState].empty()) return "the state is empty";
     if (csv_[kNextState].empty()) return "the next state is empty";
-    if (names_actions_ && csv_[kAction].empty()) return "the action is empty";
+    if (names_actions_ && LacksAction()) return "the action is empty";
     if (csv_.has(kTerminated)) {
       const std::optional<bool> ends = ParseFlag(csv_[kTerminated]);
       if (!ends)
@@ -143,7 +173,8 @@ class TableReader {
   Upload& upload_;
   CellNumbers numbers_;
   Table table_;
-  bool names_actions_ = false;
+  bool names_actions_ = false;        // Once a row has had an action.
+  std::vector<Table::Row*> unnamed_;  // Until then.
   std::string model_id_;
 };
 

@@ -15,6 +15,18 @@
 namespace bellman::formats {
 namespace {
 
+const v1::CellKind& KindOfSymbol(const v1::Grid& grid, char symbol) {
+  static const auto* const kDefaults = [] {
+    auto* kinds = new std::array<v1::CellKind, 3>();
+    (*kinds)[1].set_wall(true);
+    (*kinds)[2].set_start(true);
+    return kinds;
+  }();
+  const auto listed = grid.legend().find(std::string(1, symbol));
+  if (listed != grid.legend().end()) return listed->second;
+  return (*kDefaults)[symbol == '#' ? 1 : (symbol == 'S' ? 2 : 0)];
+}
+
 // The open cell that a flag names.
 absl::StatusOr<uint32_t> FindCell(const v1::Grid& grid, std::string_view flag,
                                   std::string_view name, const std::string& path) {
@@ -42,13 +54,34 @@ v1::CellKind& OwnKind(v1::Grid& grid, uint32_t cell) {
   return (*grid.mutable_cells())[cell] = std::move(kind);
 }
 
+// The cells whose kind passes `test`, from the last to the first.
+std::vector<uint32_t> CellsWhere(const v1::Grid& grid, bool (*test)(const v1::CellKind&)) {
+  std::array<bool, 256> passes;
+  for (size_t symbol = 0; symbol < passes.size(); ++symbol) {
+    passes[symbol] = test(KindOfSymbol(grid, static_cast<char>(symbol)));
+  }
+  std::vector<uint32_t> cells;
+  uint32_t cell = 0;
+  for (const std::string& row : grid.rows()) {
+    for (const unsigned char symbol : row) {
+      if (passes[symbol] && !grid.cells().contains(cell)) cells.push_back(cell);
+      ++cell;
+    }
+  }
+  for (const auto& [own, kind] : grid.cells()) {
+    if (own < cell && test(kind)) cells.push_back(own);
+  }
+  std::ranges::sort(cells, std::greater());
+  return cells;
+}
+
 // The goal takes its reward and value with it, and leaves an open cell behind.
 void MoveGoal(v1::Grid& grid, uint32_t target) {
   v1::CellKind goal;
   goal.set_label(kGoalLabel);
   goal.set_terminal_value(0);
-  for (uint32_t cell = GridWidth(grid) * grid.rows_size(); cell-- > 0;) {
-    if (KindOf(grid, cell).label() != kGoalLabel) continue;
+  const auto is_goal = [](const v1::CellKind& kind) { return kind.label() == kGoalLabel; };
+  for (const uint32_t cell : CellsWhere(grid, is_goal)) {
     goal = KindOf(grid, cell);
     OwnKind(grid, cell).Clear();
   }
@@ -58,9 +91,8 @@ void MoveGoal(v1::Grid& grid, uint32_t target) {
 }
 
 void MoveStart(v1::Grid& grid, uint32_t target) {
-  for (uint32_t cell = GridWidth(grid) * grid.rows_size(); cell-- > 0;) {
-    if (KindOf(grid, cell).start()) OwnKind(grid, cell).set_start(false);
-  }
+  const auto is_start = [](const v1::CellKind& kind) { return kind.start(); };
+  for (const uint32_t cell : CellsWhere(grid, is_start)) OwnKind(grid, cell).set_start(false);
   OwnKind(grid, target).set_start(true);
 }
 
@@ -71,17 +103,9 @@ bool IsRunOfCells(const std::string& word) { return word.size() > 1 && !ParseDec
 uint32_t GridWidth(const v1::Grid& grid) { return grid.rows().empty() ? 0 : grid.rows(0).size(); }
 
 const v1::CellKind& KindOf(const v1::Grid& grid, uint32_t cell) {
-  static const auto* const kDefaults = [] {
-    auto* kinds = new std::array<v1::CellKind, 3>();
-    (*kinds)[1].set_wall(true);
-    (*kinds)[2].set_start(true);
-    return kinds;
-  }();
   if (const auto own = grid.cells().find(cell); own != grid.cells().end()) return own->second;
-  const char symbol = grid.rows(static_cast<int>(cell / GridWidth(grid)))[cell % GridWidth(grid)];
-  const auto listed = grid.legend().find(std::string(1, symbol));
-  if (listed != grid.legend().end()) return listed->second;
-  return (*kDefaults)[symbol == '#' ? 1 : (symbol == 'S' ? 2 : 0)];
+  const uint32_t width = GridWidth(grid);
+  return KindOfSymbol(grid, grid.rows(static_cast<int>(cell / width))[cell % width]);
 }
 
 absl::Status SendGrid(v1::UploadHeader header, Upload& upload) {

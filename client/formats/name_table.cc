@@ -5,38 +5,41 @@
 namespace bellman::formats {
 namespace {
 
-// Most large tables number their states, and an array is several times faster than hashing.
-constexpr uint64_t kMaxIndexedValue = uint64_t{1} << 24;
+constexpr uint64_t kNotWhole = UINT64_MAX;
 
-std::optional<uint64_t> WholeValue(std::string_view name) {
-  if (name.size() > 1 && name.front() == '0') return std::nullopt;
-  return ParseCount(name);
+uint64_t WholeValue(std::string_view name) {
+  if (name.size() > 1 && name.front() == '0') return kNotWhole;
+  return ParseCount(name).value_or(kNotWhole);
 }
 
 }  // namespace
 
 uint32_t NameTable::Intern(std::string_view name) {
-  const std::optional<uint64_t> value = WholeValue(name);
-  if (value && *value < kMaxIndexedValue) {
-    if (*value >= by_value_.size()) by_value_.resize(*value + 1);
-    uint32_t& slot = by_value_[*value];
-    if (slot == 0) {
-      names_.emplace_back(name);
-      slot = names_.size();
-    }
+  // Most large tables number their states, and an array is several times faster than hashing. It
+  // reaches only so far as keeps it in proportion to the names.
+  const uint64_t value = WholeValue(name);
+  if (value < (1 << 16) + 16 * uint64_t{size()}) {
+    if (value >= by_value_.size()) by_value_.resize(value + 1);
+    uint32_t& slot = by_value_[value];
+    if (slot != 0) return slot - 1;
+    const std::optional<uint32_t> hashed = Find(name);
+    slot = 1 + hashed.value_or(size());
+    if (!hashed) names_.emplace_back(name);
     return slot - 1;
   }
-  if (const auto known = by_name_.find(name); known != by_name_.end()) return known->second;
-  all_whole_ = all_whole_ && value;
-  const uint32_t number = size();
-  by_name_.emplace(names_.emplace_back(name), number);
-  return number;
+  const auto [place, added] =
+      by_name_.try_emplace(absl::string_view(name.data(), name.size()), size());
+  if (added) {
+    names_.emplace_back(name);
+    all_whole_ = all_whole_ && value != kNotWhole;
+  }
+  return place->second;
 }
 
 std::optional<uint32_t> NameTable::Find(std::string_view name) const {
-  const std::optional<uint64_t> value = WholeValue(name);
-  if (value && *value < by_value_.size() && by_value_[*value] != 0) return by_value_[*value] - 1;
-  const auto known = by_name_.find(name);
+  const uint64_t value = WholeValue(name);
+  if (value < by_value_.size() && by_value_[value] != 0) return by_value_[value] - 1;
+  const auto known = by_name_.find(absl::string_view(name.data(), name.size()));
   return known == by_name_.end() ? std::nullopt : std::optional(known->second);
 }
 

@@ -42,12 +42,18 @@ absl::StatusOr<std::vector<SparseRow>> ReadRows(NpyArray& array, std::array<uint
     BELLMAN_RETURN_IF_ERROR(array.Read(std::span(line)));
     const uint64_t outer = number / shape[1];
     const uint64_t middle = number % shape[1];
+    const size_t row_size = fortran ? 0 : line.size() - std::ranges::count(line, 0.0);
     for (uint64_t inner = 0; inner < line.size(); ++inner) {
       if (line[inner] == 0) continue;
       const uint64_t choice = (fortran ? inner : outer) * steps[0] + middle * steps[1];
       if (choice >= rows.size()) rows.resize(choice + 1);
-      rows[choice].next_states.push_back(fortran ? outer : inner);
-      rows[choice].values.push_back(line[inner]);
+      SparseRow& row = rows[choice];
+      if (row.values.empty()) {
+        row.next_states.reserve(row_size);
+        row.values.reserve(row_size);
+      }
+      row.next_states.push_back(fortran ? outer : inner);
+      row.values.push_back(line[inner]);
     }
   }
   rows.resize(shape[0] * shape[1]);

@@ -1,5 +1,6 @@
 #include "client/formats/numbers.h"
 
+#include <absl/strings/ascii.h>
 #include <fast_float/fast_float.h>
 
 #include <array>
@@ -10,26 +11,23 @@
 
 namespace bellman::formats {
 
-std::optional<double> ParseDecimal(std::string_view text) {
+double DecimalOrNan(std::string_view text) {
   if (text.size() > 1 && text[0] == '+' && text[1] != '-') text.remove_prefix(1);
   double value = 0;
   const char* last = text.data() + text.size();
   const auto [end, error] = fast_float::from_chars(text.data(), last, value);
-  if (error != std::errc() || end != last) return std::nullopt;
-  if (!std::isfinite(value) && (std::isnan(value) || IsDigit(text.back()))) return std::nullopt;
-  return value;
+  if (error != std::errc() || end != last) return NAN;
+  return std::isinf(value) && !absl::ascii_isalpha(text.back()) ? NAN : value;
 }
 
-std::optional<double> ParseNumber(std::string_view text) {
-  if (const auto decimal = ParseDecimal(text)) return decimal;
+double NumberOrNan(std::string_view text) {
+  const double decimal = DecimalOrNan(text);
+  if (!std::isnan(decimal)) return decimal;
   const size_t slash = text.find('/');
-  if (slash == std::string_view::npos) return std::nullopt;
-  const auto above = ParseDecimal(Trim(text.substr(0, slash)));
-  const auto below = ParseDecimal(Trim(text.substr(slash + 1)));
-  if (!above || !below || !std::isfinite(*below) || !std::isfinite(*above / *below)) {
-    return std::nullopt;
-  }
-  return *above / *below;
+  if (slash == std::string_view::npos) return NAN;
+  const double below = DecimalOrNan(Trim(text.substr(slash + 1)));
+  const double ratio = DecimalOrNan(Trim(text.substr(0, slash))) / below;
+  return std::isfinite(below) && std::isfinite(ratio) ? ratio : NAN;
 }
 
 void AppendNumber(std::string& text, double number) {

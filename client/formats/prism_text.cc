@@ -59,6 +59,7 @@ class SectionReader {
     if (type_ != "DTMC" && type_ != "MDP" && type_ != "POMDP" && type_ != "LTS") {
       return text_.Fault("the type {} is not DTMC, MDP, POMDP or LTS", Quote(type_));
     }
+    is_lts_ = type_ == "LTS";
     return StartSection(PrismFile::kTransitions);
   }
 
@@ -162,7 +163,7 @@ class SectionReader {
     ++entries_;
     PrismEntry& branch = model_.branches.emplace_back(PrismEntry{.line = text_.line()});
     BELLMAN_RETURN_IF_ERROR(TakeBranch(line, branch));
-    const std::string_view word = type_ == "LTS" ? "1" : TakeWord(line);
+    const std::string_view word = is_lts_ ? "1" : TakeWord(line);
     if (model_.is_pomdp) TakeWord(line);
     const std::string_view action = TakeWord(line);
     // A chain's branches may each have their own action, but they are one choice.
@@ -253,6 +254,7 @@ class SectionReader {
   uint64_t declared_entries_ = 0;
   uint64_t entries_ = 0;
   std::string type_;
+  bool is_lts_ = false;
   std::string reward_name_;
   size_t structure_ = 0;
 };

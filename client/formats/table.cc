@@ -1,27 +1,62 @@
 #include "client/formats/table.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "client/formats/numbers.h"
 #include "server/base/status.h"
 
 namespace bellman::formats {
+namespace {
+
+constexpr size_t kBatchRows = 32;
+constexpr uint32_t kNamesInCache = 10'000;
+
+}  // namespace
 
 Table::Row& Table::Add(std::string_view state, std::string_view action,
                        std::string_view next_state) {
-  if (empty() || state != last_state_name_) {
-    last_state_name_ = state;
-    last_state_ = states_.Intern(state);
-    Place(last_state_);
-  }
   if (empty() || blocks_.back().size() == kChunkEntries) {
     blocks_.emplace_back().reserve(kChunkEntries);
   }
+  if (waiting_.size() == kBatchRows) Settle();
   Row& row = blocks_.back().emplace_back();
-  row.state = last_state_;
   row.action = actions_.Intern(action);
-  row.next_state = states_.Intern(next_state);
+  waiting_.push_back({&row, state.size(), next_state.size()});
+  waiting_names_.append(state).append(next_state);
   return row;
+}
+
+void Table::Settle() {
+  std::string_view rest = waiting_names_;
+  const auto take = [&](size_t size) {
+    const std::string_view name = rest.substr(0, size);
+    rest.remove_prefix(size);
+    return name;
+  };
+  if (!states_.all_whole() && states_.size() > kNamesInCache) {
+    for (const Waiting& waiting : waiting_) {
+      states_.Prefetch(take(waiting.state_size));
+      states_.Prefetch(take(waiting.next_state_size));
+    }
+    rest = waiting_names_;
+  }
+  std::string_view last_name;
+  uint32_t state = 0;
+  for (const Waiting& waiting : waiting_) {
+    const std::string_view name = take(waiting.state_size);
+    if (last_name.empty() || name != last_name) Place(state = states_.Intern(name));
+    last_name = name;
+    waiting.row->state = state;
+    waiting.row->next_state = states_.Intern(take(waiting.next_state_size));
+  }
+  waiting_.clear();
+  waiting_names_.clear();
+}
+
+void Table::Declare(std::string_view state) {
+  Settle();
+  Place(states_.Intern(state));
 }
 
 void Table::Place(uint32_t state) {
@@ -31,18 +66,17 @@ void Table::Place(uint32_t state) {
 }
 
 bool Table::IsConnected() const {
-  return std::ranges::any_of(blocks_, [&](const std::vector<Row>& block) {
-    return std::ranges::any_of(block, [&](const Row& row) {
-      return row.next_state < placed_.size() && placed_[row.next_state];
-    });
-  });
+  return std::ranges::any_of(blocks_ | std::views::join,
+                             [&](const Row& row) { return IsActedIn(row.next_state); });
 }
 
 void Table::NumberStates() {
   for (uint32_t state = 0; state < states_.size(); ++state) Place(state);
   if (states_.all_whole()) {
     std::vector<uint64_t> values(states_.size());
-    for (const uint32_t state : order_) values[state] = *ParseCount(states_[state]);
+    for (uint32_t state = 0; state < values.size(); ++state) {
+      values[state] = *ParseCount(states_[state]);
+    }
     const auto value_of = [&](uint32_t state) { return values[state]; };
     if (!std::ranges::is_sorted(order_, {}, value_of)) std::ranges::sort(order_, {}, value_of);
   }
@@ -51,6 +85,7 @@ void Table::NumberStates() {
 }
 
 absl::Status Table::Send(v1::UploadHeader header, Upload& upload) {
+  Settle();
   NumberStates();
   header.set_state_count(states_.size());
   if (!empty()) {
@@ -74,9 +109,10 @@ absl::Status Table::Send(v1::UploadHeader header, Upload& upload) {
 absl::Status Table::SendRows(Upload& upload) {
   v1::UploadSessionRequest request;
   v1::TableChunk& chunk = *request.mutable_table();
+  const bool any_ends = std::ranges::any_of(blocks_ | std::views::join,
+                                            [](const Row& row) { return row.terminated; });
   for (std::vector<Row>& block : blocks_) {
     chunk.Clear();
-    const bool any_ends = std::ranges::any_of(block, [](const Row& row) { return row.terminated; });
     for (const Row& row : block) {
       chunk.add_states(numbers_[row.state]);
       chunk.add_actions(row.action);

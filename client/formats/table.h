@@ -29,18 +29,31 @@ class Table {
   // The row stays where it is until Send.
   Row& Add(std::string_view state, std::string_view action, std::string_view next_state);
 
+  // Looks up the states of the latest rows. They wait to be looked up together, since in a large
+  // table each is a miss of the cache. Call it before reading a row's states, or the three below.
+  void Settle();
+
+  const NameTable& states() const { return states_; }
+  // Whether a state, by its number in states(), has rows or was declared.
+  bool IsActedIn(uint32_t state) const { return state < placed_.size() && placed_[state]; }
+  // Whether some row leads to a state that is acted in.
+  bool IsConnected() const;
+
   // Gives a state its place in the order before any row does.
-  void Declare(std::string_view state) { Place(states_.Intern(state)); }
+  void Declare(std::string_view state);
 
   // Starts the upload with `header`, and sends the names and the rows, freeing the rows.
   absl::Status Send(v1::UploadHeader header, Upload& upload);
 
-  const NameTable& states() const { return states_; }
-  // Whether some row leads to a state that is acted in.
-  bool IsConnected() const;
   bool empty() const { return blocks_.empty(); }
 
  private:
+  struct Waiting {
+    Row* row;
+    size_t state_size;
+    size_t next_state_size;
+  };
+
   void Place(uint32_t state);
   void NumberStates();
   absl::Status SendRows(Upload& upload);
@@ -48,8 +61,8 @@ class Table {
   NameTable states_;
   NameTable actions_;
   std::vector<std::vector<Row>> blocks_;
-  std::string last_state_name_;
-  uint32_t last_state_ = 0;
+  std::vector<Waiting> waiting_;
+  std::string waiting_names_;  // End to end.
   std::vector<bool> placed_;
   std::vector<uint32_t> order_;    // From a state's final number to its number in `states_`.
   std::vector<uint32_t> numbers_;  // The other way.

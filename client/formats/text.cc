@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 #include <google/protobuf/stubs/common.h>
 
+#include <algorithm>
 #include <array>
 #include <codecvt>
 #include <locale>
@@ -15,27 +16,17 @@ using Converter = std::wstring_convert<std::codecvt_utf8<char32_t>, char32_t>;
 }  // namespace
 
 std::string_view TrimEnds(std::string_view text) {
-  constexpr std::array<std::string_view, 7> kSpaces = {" ",      "\t",     "\n",    "\u00A0",
-                                                       "\u202F", "\u200B", "\uFEFF"};
-  for (size_t before = text.size() + 1; text.size() < before;) {
-    before = text.size();
-    for (const std::string_view space : kSpaces) {
-      while (TakePrefix(text, space) || TakeSuffix(text, space)) continue;
-    }
-  }
+  constexpr std::array<std::string_view, 4> kWideSpaces = {"\u00A0", "\u202F", "\u200B", "\uFEFF"};
+  const auto is_space = [](char c) { return IsBlank(c) || c == '\n'; };
+  const auto take = [&](std::string_view space) {
+    return TakePrefix(text, space) || TakeSuffix(text, space);
+  };
+  do {
+    while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+    while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  } while (!text.empty() && ((text.front() | text.back()) & 0x80) != 0 &&
+           std::ranges::any_of(kWideSpaces, take));
   return text;
-}
-
-bool TakePrefix(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return false;
-  text.remove_prefix(prefix.size());
-  return true;
-}
-
-bool TakeSuffix(std::string_view& text, std::string_view suffix) {
-  if (!text.ends_with(suffix)) return false;
-  text.remove_suffix(suffix.size());
-  return true;
 }
 
 std::vector<std::string_view> Words(std::string_view text) {

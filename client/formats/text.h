@@ -20,8 +20,17 @@ inline std::string_view Trim(std::string_view text) {
 }
 
 // Removes `prefix` or `suffix` from `text`, and says whether it was there.
-bool TakePrefix(std::string_view& text, std::string_view prefix);
-bool TakeSuffix(std::string_view& text, std::string_view suffix);
+inline bool TakePrefix(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
+inline bool TakeSuffix(std::string_view& text, std::string_view suffix) {
+  if (!text.ends_with(suffix)) return false;
+  text.remove_suffix(suffix.size());
+  return true;
+}
 
 // Removes and returns the first word of `text`; empty if there is none.
 inline std::string_view TakeWord(std::string_view& text) {

@@ -160,8 +160,10 @@ double Upload::BadRow(uint32_t line, std::string_view what) {
 absl::StatusOr<ModelInfo> Upload::Finish() {
   v1::UploadSessionRequest request;
   request.set_complete(true);
-  BELLMAN_RETURN_IF_ERROR(faults_.MergeWith(Send(request)));
-  return std::move(info_);
+  const absl::Status verdict = faults_.MergeWith(Send(request));
+  if (verdict.ok()) return std::move(info_);
+  if (advice_.empty() || !absl::IsInvalidArgument(verdict)) return verdict;
+  return absl::InvalidArgumentError(std::string(verdict.message()) + "\n" + advice_);
 }
 
 }  // namespace bellman::formats

@@ -48,6 +48,9 @@ class Upload {
   // Tells the user something, if the model is accepted.
   void Note(std::string sentence) { info_.notes.push_back(std::move(sentence)); }
 
+  // Adds a likely cause to the faults, if the model is refused.
+  void AdviseOnRefusal(std::string advice) { advice_ = std::move(advice); }
+
   // Records a bad row and returns the NaN to send for its probability. The server then refuses the
   // model, listing this row among those that it finds itself.
   double BadRow(uint32_t line, std::string_view what);
@@ -62,6 +65,7 @@ class Upload {
   UploadSink& sink_;
   FaultList faults_;
   ModelInfo info_;
+  std::string advice_;
 };
 
 }  // namespace bellman::formats
