@@ -24,12 +24,12 @@ class Expander {
   absl::Status Send() {
     const uint32_t states = model_.states.count;
     const uint32_t actions = model_.actions.count;
+    BELLMAN_RETURN_IF_ERROR(upload_.Start(states, uint64_t{states} * actions, 0, model_.criterion));
     for (uint32_t state = 0; state < states; ++state) {
       for (uint32_t action = 0; action < actions; ++action) {
         BELLMAN_RETURN_IF_ERROR(Spend(model_.transitions.Work(action, state, states)));
       }
     }
-    BELLMAN_RETURN_IF_ERROR(upload_.Start(states, uint64_t{states} * actions, 0, model_.criterion));
     for (uint32_t state = 0; state < states; ++state) {
       rows_.add_choice_counts(actions);
       for (uint32_t action = 0; action < actions; ++action) {

@@ -1,0 +1,1 @@
+bellman_subfolders()
