@@ -89,7 +89,8 @@ void CollectedModel::GroupTable() {
   }
   std::vector<int64_t> order(choices.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](int64_t choice) { return choices[choice].state; });
+  const auto key = [&](int64_t choice) { return std::pair(choices[choice].state, choice); };
+  if (!std::ranges::is_sorted(order, {}, key)) std::ranges::sort(order, {}, key);
   state_ptr.assign(header.state_count() + 1, 0);
   for (const int64_t number : order) {
     Choice& choice = choices[number];

@@ -19,7 +19,9 @@ using Json = nlohmann::json;
 std::vector<std::pair<std::string, const Json*>> Entries(const Json& level) {
   std::vector<std::pair<std::string, const Json*>> entries;
   for (const auto& [key, value] : level.items()) entries.emplace_back(key, &value);
-  std::ranges::stable_sort(entries, {}, [](const auto& entry) { return entry.first.size(); });
+  std::ranges::sort(entries, {}, [](const auto& entry) {
+    return std::pair(entry.first.size(), std::string_view(entry.first));
+  });
   return entries;
 }
 

@@ -57,7 +57,7 @@ bool Fits(Wide number) {
   if constexpr (std::is_floating_point_v<T>) {
     return true;
   } else if constexpr (std::is_floating_point_v<Wide>) {
-    return std::abs(number) < std::numeric_limits<T>::max() / 2 * 2.0 &&
+    return std::abs(number) < -static_cast<double>(std::numeric_limits<T>::min()) &&
            number == std::floor(number);
   } else {
     return std::in_range<T>(number);

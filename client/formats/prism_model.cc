@@ -59,10 +59,8 @@ absl::Status ReadCompanions(PrismModel& model, Upload& upload) {
 class RewardIndex {
  public:
   explicit RewardIndex(PrismRewardFile file) : file_(std::move(file)), used_(file_.entries.size()) {
-    const auto key = [](const PrismEntry& entry) { return entry.key(); };
-    if (!std::ranges::is_sorted(file_.entries, {}, key)) {
-      std::ranges::stable_sort(file_.entries, {}, key);
-    }
+    const auto key = [](const PrismEntry& entry) { return std::pair(entry.key(), entry.line); };
+    if (!std::ranges::is_sorted(file_.entries, {}, key)) std::ranges::sort(file_.entries, {}, key);
   }
 
   bool empty() const { return used_.empty(); }
