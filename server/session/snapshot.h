@@ -32,7 +32,10 @@ struct Trail {
 // A model at one point of its history.
 struct Revision {
   Revision(uint64_t revision_number, Model revised, Trail stored, Ledger& ledger)
-      : number(revision_number), model(std::move(revised)), trail(std::move(stored)), memory(ledger, model) {}
+      : number(revision_number),
+        model(std::move(revised)),
+        trail(std::move(stored)),
+        memory(ledger, model) {}
 
   uint64_t number;
   Model model;
