@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from types import SimpleNamespace
 
 import bellman
+import gymnasium
 import numpy as np
 
 from ..bench import Bench, Case
@@ -65,7 +65,8 @@ def _sources(bench: Bench) -> Iterator[tuple[str, Model, Callable[[], bellman.Mo
     by_action = [model.moves[a :: rewards.shape[1]] for a in range(rewards.shape[1])]
     yield "pymdptoolbox, sparse", model, partial(bellman.from_mdptoolbox, by_action, rewards)
     small = bench.case("garnet", 0.01).model
-    env = SimpleNamespace(unwrapped=SimpleNamespace(P=as_gymnasium(small)))
+    env = gymnasium.Env()
+    env.P = as_gymnasium(small)
     yield "Gymnasium", small, partial(bellman.from_gymnasium, env)
     dense = bench.case("dense").model
     yield "QuantEcon's product form", dense, partial(bellman.from_quantecon, *as_product(dense))

@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -17,7 +17,7 @@ from ..bench import Bench
 from ..check import disagreement, value_fault
 from ..exports import EXPORTS, as_table
 from ..measure import command, connected, median_seconds, run, samples, timed
-from ..model import Model
+from ..model import Array, Model
 from ..report import Table
 from .live import solved_map
 
@@ -87,7 +87,13 @@ def writers(bench: Bench) -> None:
 
     with solved_map(bench) as (session, server, is_open):
         words = ("session", "result", "map", "--server", server.address)
-        result = session.result()
+        for name, *peer_and_check in _result_files(session.result(), is_open):
+            row(name, words, *peer_and_check)
+
+
+def _result_files(
+    result: bellman.Solution, is_open: Array
+) -> Iterator[tuple[str, str, Writer, Check]]:
     frame = pd.DataFrame({"value": result.values, "action": result.actions})[is_open.ravel()]
 
     def same_values(read: Callable[[Path], Any]) -> Check:
@@ -98,15 +104,9 @@ def writers(bench: Bench) -> None:
         picture.subplots().imshow(result.values.reshape(is_open.shape), interpolation="none")
         picture.savefig(out)
 
-    row("result.csv", words, "pandas", frame.to_csv, same_values(pd.read_csv))
-    row("result.npz", words, "NumPy", lambda out: np.savez(out, **frame), same_values(np.load))
-    row(
-        "result.svg",
-        words,
-        "Matplotlib",
-        draw,
-        lambda out: len(ElementTree.parse(out).getroot()) > 0,
-    )
+    yield "result.csv", "pandas", frame.to_csv, same_values(pd.read_csv)
+    yield "result.npz", "NumPy", lambda out: np.savez(out, **frame), same_values(np.load)
+    yield "result.svg", "Matplotlib", draw, lambda out: len(ElementTree.parse(out).getroot()) > 0
 
 
 def storage(bench: Bench) -> None:
@@ -115,7 +115,7 @@ def storage(bench: Bench) -> None:
     table = Table("Storage", *headings, "Writing the bytes, s", "Restart and read the result, s")
     for case in bench.cases(("garnet", "savings", "grid")):
         store = bench.folder / "store"
-        with connected() as (client, server):
+        with connected() as (client, _):
             in_memory, _ = timed(client.create, case.model.for_client())
         with connected("--data-dir", store) as (client, _):
             saving, session = timed(client.create, case.model.for_client(), "saved")

@@ -23,11 +23,13 @@ _HUGE_DISCOUNT = 0.99
 def loading(bench: Bench) -> None:
     """What the whole command adds to the solve, and memory a transition."""
     headings = ("Model", "Load, s", "Whole command, s", "Beyond the solve and 60 ms, passes")
-    table = Table("Loading and memory", *headings, "Stored bytes a transition", "Peak bytes")
+    table = Table(
+        "Loading and memory", *headings, "Stored bytes a transition", "Peak bytes a transition"
+    )
     with connected() as (client, _):
         for case in bench.cases(CORE):
             ours = run(bench.folder, "solve", case.file)
-            beyond = (ours.whole - ours.solve - 0.06) / case.model.pass_seconds()
+            beyond = max(0, ours.whole - ours.solve - 0.06) / case.model.pass_seconds()
             with client.create(case.model.for_client()) as session:
                 stored = session.describe().model.memory_bytes
             memory = (stored / case.model.moves.nnz, ours.peak_bytes / case.model.moves.nnz)

@@ -131,7 +131,10 @@ def from_quantecon(
     Pair form: `R[i]` and `Q[i, t]` for the action `a_indices[i]` in the state `s_indices[i]`.
     """
     if Q is None:
-        R, Q, beta, s_indices, a_indices = R.R, R.Q, R.beta, R.s_indices, R.a_indices
+        if not hasattr(R, "beta"):
+            raise TypeError("give a DiscreteDP, or both R and Q")
+        beta = R.beta if beta is None else beta
+        R, Q, s_indices, a_indices = R.R, R.Q, R.s_indices, R.a_indices
     options.setdefault("discount", beta)
     rewards = np.asarray(R, float)
     if s_indices is not None and a_indices is not None:

@@ -5,19 +5,16 @@ from dataclasses import dataclass, field
 from typing import Any, TypedDict
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from . import _wire
-from ._names import Naming, name_of
+from ._names import Naming
+from ._per_state import PerState, for_some_states, state_numbers
 from ._wire import Array
 from .v1.model_pb2 import CellKind, Criterion, Grid, NameChunk, UploadHeader
 from .v1.service_pb2 import UploadSessionRequest, UploadStart
 
 CHUNK_BYTES = 1 << 20
 _NAMES_PER_CHUNK = 10_000
-
-# A number for every state in order, or for the states that are named.
-PerState = ArrayLike | Mapping[Any, float]
 
 
 class ModelOptions(TypedDict, total=False):
@@ -86,45 +83,20 @@ class Model:
             yield UploadSessionRequest(names=names).SerializeToString()
 
     def _facts(self) -> Iterator[bytes]:
+        naming, state_count = self.layout.naming, self.header.state_count
         for what, given in (
             ("start", self.options.get("start")),
             ("terminal_values", self.options.get("terminal_values")),
         ):
             if given is not None:
-                states, values = self._per_state(given, what)
+                states, values = for_some_states(given, naming, state_count, what)
                 yield from sliced(f"states.{what}", {"states": states, "values": values})
         for label, members in self.options.get("labels", {}).items():
-            numbers = self._numbers(members, f"the label {label!r}")
+            numbers = state_numbers(members, naming, state_count, f"the label {label!r}")
             for piece in np.array_split(numbers, 1 + 4 * len(numbers) // CHUNK_BYTES):
                 request = UploadSessionRequest()
                 _wire.fill(request.states.labels.add(name=label), states=piece)
                 yield request.SerializeToString()
-
-    def _per_state(self, given: Any, what: str) -> tuple[Array, Array]:
-        if hasattr(given, "items"):  # a mapping or a pandas Series
-            by_state = dict(given.items())
-            return self._numbers(by_state, what), np.array(list(by_state.values()), float)
-        values = one_for_each_state(given, self.header.state_count, what)
-        return np.flatnonzero(values), values[values != 0]
-
-    def _numbers(self, states: Iterable[Any], what: str) -> Array:
-        listed = states if isinstance(states, np.ndarray) else list(states)
-        if len(listed) and isinstance(listed[0], bool | np.bool_):
-            return np.flatnonzero(one_for_each_state(listed, self.header.state_count, what))
-        if not self.layout.naming.named:
-            return _wire.whole_numbers(listed, f"the states of {what}")
-        number = {name: at for at, name in enumerate(self.layout.naming.states)}
-        try:
-            return np.array([number[name_of(state)] for state in listed], np.uint32)
-        except KeyError as unknown:
-            raise ValueError(f"{what} has {unknown}, which is not a state") from None
-
-
-def one_for_each_state(given: ArrayLike, state_count: int, what: str) -> Array:
-    values = np.asarray(given, float)
-    if values.shape != (state_count,):
-        raise ValueError(f"{what} has shape {values.shape}, but there are {state_count} states")
-    return values
 
 
 def from_grid(

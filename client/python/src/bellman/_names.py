@@ -1,6 +1,6 @@
 """Between the caller's own states and actions, and the names that the server knows them by."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,6 +13,12 @@ def name_of(item: object) -> str:
     if isinstance(item, float | np.floating) and float(item).is_integer():
         return str(int(item))
     return str(item)
+
+
+def names_of(items: Iterable[object], what: str) -> list[str]:
+    if isinstance(items, str | tuple):
+        raise TypeError(f"{what} takes a list: {items!r} could be one state, or several")
+    return [name_of(item) for item in items]
 
 
 @dataclass(frozen=True)

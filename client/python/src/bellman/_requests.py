@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from . import _wire
 from ._model import Layout, refuse_unknown
-from ._names import Naming, name_of
+from ._names import Naming, name_of, names_of
+from ._per_state import PerState, for_every_state
 from ._results import Solution
 from ._rpc import OnProgress
 from .v1 import model_pb2, results_pb2, service_pb2
@@ -23,7 +24,7 @@ class CallOptions(TypedDict, total=False):
 
     discount: float  # 1 asks for the expected total
     horizon: int  # the return over this many moves
-    final_values: ArrayLike  # what each state is worth when the moves run out
+    final_values: PerState  # what each state is worth when the moves run out
     average: bool  # the long-run gain per move
     reach: str  # the chance of reaching this label
     until: str  # the total before this label
@@ -69,10 +70,15 @@ def optional_name(item: object) -> str | None:
     return None if item is None else name_of(item)
 
 
-def criterion(options: Mapping[str, Any]) -> model_pb2.Criterion | None:
+def criterion(
+    options: Mapping[str, Any], naming: Naming, state_count: int
+) -> model_pb2.Criterion | None:
     names = ("discount", "horizon", "average", "reach", "until", "minimize")
     message = model_pb2.Criterion(**{name: options[name] for name in names if name in options})
-    _wire.fill(message, final_values=options.get("final_values"))
+    if (given := options.get("final_values")) is not None:
+        _wire.fill(
+            message, final_values=for_every_state(given, naming, state_count, "final_values")
+        )
     return message if message.ListFields() else None
 
 
@@ -143,8 +149,8 @@ def edit(change: Edit, layout: Layout) -> tuple[model_pb2.ModelEdit, bytes]:
             name_of(s): value for s, value in change.get("terminal_values", {}).items()
         },
         discount=change.get("discount"),
-        block_cells=map(name_of, change.get("block", ())),
-        free_cells=map(name_of, change.get("free", ())),
+        block_cells=names_of(change.get("block", []), "block"),
+        free_cells=names_of(change.get("free", []), "free"),
         goal=optional_name(change.get("goal")),
         slip=change.get("slip"),
         step_reward=change.get("step_reward"),
@@ -153,8 +159,9 @@ def edit(change: Edit, layout: Layout) -> tuple[model_pb2.ModelEdit, bytes]:
         message.remove_choices.add(state=name_of(state), action=name_of(action))
     for choice, outcomes in change.get("set_choices", {}).items():
         message.set_choices.extend(_transition(*choice, *outcome) for outcome in outcomes)
-    rewards = change.get("rewards", {})
-    if not isinstance(rewards, Mapping):
+    rewards: Any = change.get("rewards", {})
+    by_choice = getattr(getattr(rewards, "index", None), "nlevels", 1) == 2  # a pandas Series
+    if not (by_choice or isinstance(rewards, Mapping)):
         return message, _all_rewards(np.asarray(rewards, float), layout)
     for (state, action), reward in rewards.items():
         message.set_rewards.add(state=name_of(state), action=name_of(action), reward=reward)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any, Literal, Self, Unpack
 
 from . import _requests, _results, _wire
-from ._model import Layout, PerState, one_for_each_state, refuse_unknown
-from ._names import name_of
+from ._model import Layout, refuse_unknown
+from ._names import name_of, names_of
+from ._per_state import PerState, one_for_each_state
 from ._requests import CallOptions, Edit, OutputOptions, PolicyLike, SolveOptions, optional_name
 from ._results import Answer, Episodes, Events, Solution
 from ._rpc import Rpc
@@ -95,7 +96,7 @@ class Session:
         *,
         policy: PolicyLike | None = None,
         in_place: bool = False,
-        states: Iterable[Any] = (),
+        states: Iterable[Any] | None = None,
         reset: bool = False,
         values: PerState | None = None,
         true_error: bool = False,
@@ -109,11 +110,11 @@ class Session:
             count=count,
             policy=self._policy(policy),
             in_place=in_place,
-            states=map(name_of, states),
+            states=None if states is None else names_of(states, "states"),
             reset_values=reset,
             true_error=true_error,
         )
-        if isinstance(values, Mapping):
+        if values is not None and hasattr(values, "items"):  # a mapping or a pandas Series
             request.named_values.update({name_of(state): value for state, value in values.items()})
         elif values is not None:
             _wire.fill(request, values=one_for_each_state(values, self._state_count, "values"))
@@ -132,7 +133,9 @@ class Session:
 
     def query_many(self, states: Iterable[Any], *, stage: int = 0) -> list[Answer]:
         """As `query`, for up to 10,000 states of the same solution."""
-        request = service.QueryRequest(session=self.name, states=map(name_of, states), stage=stage)
+        request = service.QueryRequest(
+            session=self.name, states=names_of(states, "query_many"), stage=stage
+        )
         return _results.answers(self._rpc.call(request, service.QueryResponse), self._naming)
 
     def simulate(
@@ -197,6 +200,6 @@ class Session:
         refuse_unknown(options, kind)
         request.session = self.name
         request.limits.CopyFrom(_requests.limits(options))
-        if criterion := _requests.criterion(options):
+        if criterion := _requests.criterion(options, self._naming, self._state_count):
             request.criterion.CopyFrom(criterion)
         return self._rpc.stream(request, options.get("progress"))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
@@ -43,6 +43,7 @@ def from_table(table: pd.DataFrame, **options: Unpack[ModelOptions]) -> Model:
         "rewards": _numeric(found["reward"]) if "reward" in found else None,
         "terminated": _numeric(found["terminated"]) != 0 if "terminated" in found else None,
     }
+    _refuse_stray_spaces(states)
     header = header_for(options, state_count=len(states), outcome_count=len(table))
     layout = Layout(Naming(True, states, actions))
     return Model(header, lambda: sliced("table", columns), options, layout)
@@ -79,6 +80,14 @@ def _numbered(column: pd.Series[Any], known: dict[str, Hashable]) -> Array:
     return np.array([number[name] for name in names], np.uint32).take(codes)
 
 
+def _refuse_stray_spaces(states: Iterable[str]) -> None:
+    """A next state with a space before it would be a new, terminal state."""
+    seen: dict[str, str] = {}
+    for name in states:
+        if (other := seen.setdefault(name.strip(), name)) != name:
+            raise ValueError(f"the states {other!r} and {name!r} differ only in spaces")
+
+
 def _numeric(column: pd.Series[Any]) -> Array:
     try:
         return column.to_numpy(float)
@@ -94,6 +103,7 @@ def from_gymnasium(env: Any, **options: Unpack[ModelOptions]) -> Model:
     inner = env.unwrapped
     if not hasattr(inner, "P"):
         raise ValueError(f"{type(inner).__name__} has no table P of its outcomes")
+    _refuse_changing_wrappers(env)
     if getattr(inner, "fickle_passenger", False):
         raise ValueError("a fickle passenger is not in the environment's table P")
     if hasattr(inner, "initial_state_distrib"):
@@ -108,3 +118,13 @@ def from_gymnasium(env: Any, **options: Unpack[ModelOptions]) -> Model:
     columns = dict(zip(order, np.array(outcomes, float).T, strict=True))
     header = header_for(options, state_count=len(inner.P), outcome_count=len(outcomes))
     return Model(header, lambda: sliced("table", columns), options)
+
+
+def _refuse_changing_wrappers(env: Any) -> None:
+    while env is not env.unwrapped:
+        if {kind.__name__ for kind in type(env).__mro__} & {"RewardWrapper", "ActionWrapper"}:
+            raise ValueError(
+                f"what {type(env).__name__} changes is not in the environment's table P: "
+                "pass env.unwrapped to do without it"
+            )
+        env = env.env
