@@ -7,7 +7,7 @@
 namespace bellman {
 
 inline constexpr uint32_t kMaxStates = 1'000'000'000;
-inline constexpr uint64_t kMaxChoices = 20'000'000'000;
+inline constexpr uint64_t kMaxChoices = 3'000'000'000;  // graphs number them in 32 bits
 inline constexpr uint64_t kMaxOutcomes = 100'000'000'000;
 // Choices, and likewise outcomes, in the 1,024 consecutive states of one block.
 inline constexpr uint32_t kMaxBlockSize = 2'000'000'000;

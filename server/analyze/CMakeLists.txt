@@ -1,0 +1,1 @@
+bellman_library(analyze bellman_solve)

@@ -1,0 +1,106 @@
+// The radius of a component lies between its matrix's least and greatest row sums, one minus the
+// leaks. Rescaling the states keeps the radius, and rescaling by the eigenvector makes those equal.
+#include "server/analyze/spectral_radius.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "server/base/cancellation.h"
+#include "server/base/status.h"
+#include "server/linear/linear_solver.h"
+
+namespace bellman {
+namespace {
+
+constexpr double kPrecision = 1e-10;
+
+Interval RowSums(const LinearSystem& system) {
+  const auto [least, most] = std::ranges::minmax(system.leak);
+  return {std::max(0.0, 1 - most), 1 - least};
+}
+
+void Rescale(const Vector& scale, LinearSystem& system) {
+  for (uint32_t row = 0; row < system.size(); ++row) {
+    PollCancellation(row);
+    const double inverse = 1 / scale[row];
+    double leak = system.leak[row];
+    for (uint32_t at = system.begin[row]; at < system.begin[row + 1]; ++at) {
+      const double weight = system.weight[at] * (scale[system.column[at]] * inverse);
+      leak += system.weight[at] - weight;
+      system.weight[at] = weight;
+    }
+    system.leak[row] = leak;
+  }
+}
+
+// A step of the power method, shifted so that periodic components settle too.
+void PowerStep(LinearSystem& system, const Interval& radius) {
+  Vector scale(system.size());
+  for (uint32_t row = 0; row < system.size(); ++row) {
+    scale[row] = std::max(0.0, 1 - system.leak[row]) + radius.high / 4;
+  }
+  Rescale(scale, system);
+}
+
+// A step of Noda's inverse iteration, shifted to just above the upper bound.
+bool InverseStep(LinearSystem& system, const Interval& radius, LinearSolver& solver) {
+  const double shift = 1 - radius.high - 1e-6 * (radius.high - radius.low) - kPrecision / 1000;
+  const Vector leak = system.leak;
+  for (double& shifted : system.leak) shifted -= shift;
+  const std::optional<Vector> scale = solver.Solve(system, Vector(system.size(), 1.0), 0.01);
+  system.leak = leak;
+  if (!scale || std::ranges::min(*scale) <= 0) return false;
+  Rescale(*scale, system);
+  return true;
+}
+
+// Stops early once the radius is known not to exceed `floor`.
+Interval Narrow(LinearSystem& system, double floor, const Control& control) {
+  constexpr int kPowerSteps = 8;  // between checks that they still pay
+  const auto open = [&](const Interval& radius) {
+    return radius.high > std::max(floor, radius.low) + kPrecision && !control.OutOfTime();
+  };
+  Interval radius = RowSums(system);
+  for (double width = kInfinity; open(radius) && radius.high - radius.low < width / 2;) {
+    width = radius.high - radius.low;
+    for (int step = 0; step < kPowerSteps && open(radius); ++step) {
+      PowerStep(system, radius);
+      radius = RowSums(system);
+    }
+  }
+  LinearSolver solver(control, LinearSolver::Stage::kGaussSeidel, LinearSolver::Stage::kMultigrid);
+  const size_t steps = std::clamp<size_t>(5'000'000 / system.weight.size(), 4, 500);
+  for (size_t step = 0; step < steps && open(radius) && InverseStep(system, radius, solver);
+       ++step) {
+    radius = RowSums(system);
+  }
+  return radius;
+}
+
+}  // namespace
+
+absl::StatusOr<Interval> SpectralRadius(ChainComponents& chain, const Control& control) {
+  const Components& components = chain.components();
+  Interval radius;
+  for (uint32_t component = 0; component < components.size(); ++component) {
+    PollCancellation(component);
+    if (chain.closed(component)) return Interval{1, 1};
+    if (components[component].size() > 1) continue;
+    const StateId state = components[component].front();
+    const Row row = chain.row(state);
+    double stay = 0;
+    for (uint32_t i = 0; i < row.size; ++i) stay += row.next[i] == state ? row.probability[i] : 0;
+    radius.low = radius.high = std::max(radius.high, stay);
+  }
+  for (uint32_t component = 0; component < components.size(); ++component) {
+    if (components[component].size() == 1) continue;
+    BELLMAN_ASSIGN_OR_RETURN(LinearSystem system, chain.Inner(component, control));
+    const Interval own = Narrow(system, radius.low, control);
+    constexpr double kRounding = kPrecision / 100;  // ample for that of the rescalings
+    radius = {std::max(radius.low, own.low - kRounding),
+              std::max(radius.high, own.high + kRounding)};
+  }
+  return Interval{std::min(radius.low, 1.0), std::min(radius.high, 1.0)};
+}
+
+}  // namespace bellman

@@ -1,0 +1,1 @@
+bellman_library(simulate bellman_model)
