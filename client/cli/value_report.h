@@ -53,8 +53,8 @@ class ValueReport {
     return absl::OkStatus();
   }
   template <typename Request>
-  absl::Status Run(const Request& request, std::string_view activity) {
-    return Run(request, activity, [](const auto&) { return absl::OkStatus(); });
+  absl::Status Run(Request request, std::string_view activity) {
+    return Run(std::move(request), activity, [](const auto&) { return absl::OkStatus(); });
   }
 
   // The steps of Run. Begin says what to ask for.

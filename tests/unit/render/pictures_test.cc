@@ -94,7 +94,8 @@ TEST(MapPicture, DrawsALargeMapAsAPixelACell) {
   constexpr size_t kSide = 1024;
   std::vector maps = {ValueMap(kSide, kSide * kSide)};
   for (size_t cell = 0; cell < kSide * kSide; ++cell) {
-    maps[0].values[cell] = static_cast<double>((cell / kSide) + (cell % kSide));
+    const size_t row = cell / kSide;
+    maps[0].values[cell] = static_cast<double>(row + (cell % kSide));
     maps[0].moves[cell] = 1;
   }
   maps[0].values[(3 * kSide) + 5] = NAN;
