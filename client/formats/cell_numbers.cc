@@ -41,7 +41,7 @@ Figure Undecorate(std::string_view cell) {
   if (text.starts_with('(') && text.ends_with(')')) {
     sign = "-";
     text = text.substr(1, text.size() - 2);
-  } else if (TakePrefix(text, "-")) {
+  } else if (TakePrefix(text, "-") || TakeSuffix(text, "-")) {
     sign = "-";
   }
   text = Trim(text);

@@ -40,6 +40,23 @@ std::optional<bool> ParseFlag(std::string_view text) {
   return std::nullopt;
 }
 
+// The whole number that a program may have dressed up as `name`, or nothing: R writes 1e+05, a
+// spreadsheet 1,000, and pandas 3.0. People name the branches of a tree 3.0 too, but pandas does it
+// to a whole column, and then no next state is `connected` to a state that is acted in.
+std::string PlainNumber(std::string_view name, bool connected) {
+  if (name.empty() || !IsDigit(name.front()) || ParseCount(name)) return "";
+  if (TakeSuffix(name, ".0") || TakeSuffix(name, ",0")) return connected ? "" : std::string(name);
+  std::string text(name);
+  std::ranges::replace(text, ',', '.');
+  if (text.find("e+") != std::string::npos) {
+    text = fmt::format("{}", DecimalOrNan(text));
+  } else if (const size_t mark = text.rfind('.');
+             mark != std::string::npos && mark + 4 == text.size()) {
+    std::erase(text, '.');
+  }
+  return ParseCount(text) ? text : "";
+}
+
 class TableReader {
  public:
   TableReader(CsvReader& csv, Upload& upload)
@@ -95,18 +112,13 @@ class TableReader {
   }
 
   // One column can spell a state otherwise than the other, which would make it a terminal state.
-  // pandas writes every 3 as 3.0 in a column that once had a gap, and R writes 100000 as 1e+05.
   absl::Status CheckNameStyles() const {
     const NameTable& states = table_.states();
     if (states.all_whole()) return absl::OkStatus();
     const bool connected = table_.IsConnected();
     for (uint32_t state = 0; state < states.size(); ++state) {
-      std::string name = states[state];
-      if (connected && name.find("e+") == std::string::npos) continue;
-      if (name.find_first_of(".,e") == std::string::npos) continue;
-      std::ranges::replace(name, ',', '.');
-      const std::string plain = fmt::format("{}", DecimalOrNan(name));
-      const std::optional<uint32_t> twin = ParseCount(plain) ? states.Find(plain) : std::nullopt;
+      const std::string plain = PlainNumber(states[state], connected);
+      const std::optional<uint32_t> twin = plain.empty() ? std::nullopt : states.Find(plain);
       if (!twin || table_.IsActedIn(*twin) == table_.IsActedIn(state)) continue;
       return FaultIn(upload_.path(),
                      "one column has the state {} where the other has {}; names are text, so "

@@ -84,9 +84,10 @@ absl::Status SendStateFacts(const v1::Model& model, Upload& upload) {
 absl::StatusOr<NameTable> NumberStates(const v1::Model& model, const std::string& path) {
   NameTable states;
   for (const v1::State& state : model.states()) {
-    if (states.Find(state.name()))
+    const uint32_t next = states.size();
+    if (states.Intern(state.name()) != next) {
       return FaultIn(path, "state {} is listed twice", Quote(state.name()));
-    states.Intern(state.name());
+    }
   }
   for (const v1::Transition& transition : model.transitions()) {
     states.Intern(transition.state());

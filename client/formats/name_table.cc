@@ -1,6 +1,11 @@
 #include "client/formats/name_table.h"
 
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+
 #include "client/formats/numbers.h"
+#include "server/base/unicode.h"
 
 namespace bellman::formats {
 namespace {
@@ -29,11 +34,16 @@ uint32_t NameTable::Intern(std::string_view name) {
   }
   const auto [place, added] =
       by_name_.try_emplace(absl::string_view(name.data(), name.size()), size());
-  if (added) {
-    names_.emplace_back(name);
-    all_whole_ = all_whole_ && value != kNotWhole;
+  if (!added) return place->second;
+  if (!std::ranges::all_of(name, absl::ascii_isascii)) {
+    if (std::string composed = Composed(name); composed != name) {
+      const uint32_t number = by_name_.try_emplace(std::move(composed), size()).first->second;
+      if (number < size()) return by_name_[std::string(name)] = number;
+    }
   }
-  return place->second;
+  all_whole_ = all_whole_ && value != kNotWhole;
+  names_.emplace_back(name);
+  return size() - 1;
 }
 
 std::optional<uint32_t> NameTable::Find(std::string_view name) const {

@@ -11,7 +11,8 @@
 
 namespace bellman::formats {
 
-// Numbers names from 0, in the order that they are first seen.
+// Numbers names from 0, in the order that they are first seen. Of the ways that Unicode can
+// spell one name, the first seen stands for all.
 class NameTable {
  public:
   uint32_t Intern(std::string_view name);

@@ -89,9 +89,10 @@ absl::Status TextReader::ReadBlock() {
 absl::Status TextReader::CheckEncoding() const {
   const size_t good = std::min(Utf8Prefix(lines_), lines_.find('\0'));
   if (good == lines_.size()) return absl::OkStatus();
-  return FaultAt(path(), line_ + 1 + std::ranges::count(lines_.substr(0, good), '\n'),
-                 "the text is not UTF-8; save the file again with that encoding "
-                 "(from a spreadsheet, as \"CSV UTF-8\")");
+  return FaultAt(
+      path(), line_ + 1 + std::ranges::count(lines_.substr(0, good), '\n'),
+      "{}; save the file again as UTF-8 (from a spreadsheet, as \"CSV UTF-8\")",
+      lines_[good] == '\0' ? "the text has a NUL byte, as UTF-16 does" : "the text is not UTF-8");
 }
 
 }  // namespace bellman::formats

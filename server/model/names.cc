@@ -5,6 +5,8 @@
 
 #include <charconv>
 
+#include "server/base/unicode.h"
+
 namespace bellman {
 
 // Holds numbers alone, and reads their names from the table.
@@ -60,7 +62,11 @@ std::string Names::operator[](uint32_t number) const {
 }
 
 std::optional<uint32_t> Names::Find(std::string_view name) const {
-  if (table) return table->Find(name);
+  if (table) {
+    std::optional<uint32_t> found = table->Find(name);
+    if (!found) found = table->Find(Composed(name));
+    return found ? found : table->Find(Decomposed(name));
+  }
   if (name.size() > 1 && name.front() == '0') return std::nullopt;
   uint32_t number = 0;
   const char* const last = name.data() + name.size();

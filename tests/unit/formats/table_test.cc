@@ -31,7 +31,7 @@ TEST(Table, ReadsWhatSpreadsheetsSave) {
       "\uFEFFMaschinen, Stand März;;;;\r\n;;;;\r\nstate;action;next_state;probability;reward\r\n"
       "new;run;new;0,75;1.200,50 €\r\n;;;;\r\n new ;run;worn\u00A0;25%;-2\r\n;;;;\r\n");
   ExpectClean(
-      "sep=;\nstate;action;next_state;p;reward\nnew;run;new;3/4;1 200,5\nnew;run;worn;1/4;−2");
+      "sep=;\nstate;action;next_state;p;reward\nnew;run;new;3/4;1 200,5\nnew;run;worn;1/4;2−");
   ExpectClean(kHeader + "new,run,new,75%,\"$1,200.50\",,\rnew,run,worn,2.5E-01,($2.00),,\r");
   ExpectClean(
       "from\taction\tto\tp\treward\nnew\trun\tnew\t0,75\t1200,5\nnew\trun\tworn\t0,25\t-2\n",
@@ -73,6 +73,11 @@ TEST(Table, KeepsNamesAsText) {
   EXPECT_THAT(reading.states, ElementsAre("2", "02", "NA", "#4", "Köln", "2.0"));
   EXPECT_THAT(reading.outcomes, ElementsAre("2 a, \"b\" 02 1 0", "02 #1 NA 1 0",
                                             "NA two\nlines Köln 1 0", "#4 =A1 2.0 1 0"));
+}
+
+TEST(Table, TakesEachUnicodeSpellingOfANameForTheFirst) {
+  EXPECT_THAT(Read("m.csv", "from,to,p\nu\u0308,\u00E9,1\ne\u0301,\u00FC,1\n").outcomes,
+              ElementsAre("u\u0308 0 \u00E9 1 0", "\u00E9 0 u\u0308 1 0"));
 }
 
 TEST(Table, OrdersWholeNumbersByValue) {
@@ -140,6 +145,7 @@ TEST(Table, NamesTheCauseOfARefusal) {
        {kClean + "worn,,new,1,0\n", "m.csv:4: state \"worn\": the action is empty"},
        {kHeader + "a,,b,1,0\nb,go,a,1,0\n", "m.csv:2: state \"a\": the action is empty"},
        {"from,to,p\n1,1,1\n2,1e+05,1\n100000,1,1\n", "\"100000\" where the other has \"1e+05\""},
+       {"from;to;p\n1;1;1\n2;1.000;1\n1000;1;1\n", "\"1000\" where the other has \"1.000\""},
        {kClean + "worn,run,,1,0\n", "the next state is empty"},
        {kClean + "\"worn,run,new,1,0\n", "m.csv:4: a quotation mark is never closed"},
        {"state,to,p,done\na,b,1,maybe\n", "terminated is \"maybe\""},
