@@ -18,9 +18,11 @@ SessionInfo Describe(std::string_view name, uint64_t revision, const Model& mode
 
 uint64_t MemoryBytes(const Solved& solved) {
   const Solution& s = solved.solution;
-  return sizeof(solved) + Bytes(s.criterion.final_values, s.values, s.choice, s.later_stages.begin,
-                                s.later_stages.changes, s.next_values, s.biases, s.history,
-                                solved.changed_states);
+  constexpr uint64_t kHintBytesPerState = 10;  // an order of the states, and its inverse
+  const uint64_t hints = s.hints ? kHintBytesPerState * s.values.size() : 0;
+  return sizeof(solved) + hints +
+         Bytes(s.criterion.final_values, s.values, s.choice, s.later_stages.begin,
+               s.later_stages.changes, s.next_values, s.biases, s.history, solved.changed_states);
 }
 
 }  // namespace bellman

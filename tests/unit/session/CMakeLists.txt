@@ -1,0 +1,1 @@
+bellman_test(session bellman_session bellman_test_support)
