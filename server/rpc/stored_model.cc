@@ -1,8 +1,12 @@
 #include "server/rpc/stored_model.h"
 
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+
 #include "server/base/status.h"
 #include "server/model/builder.h"
 #include "server/rpc/decode.h"
+#include "server/rpc/edit_folder.h"
+#include "server/rpc/parsed_size.h"
 #include "server/rpc/upload.h"
 
 namespace bellman::rpc {
@@ -40,11 +44,23 @@ absl::StatusOr<Model> Edit(const Model& model, std::string_view bytes,
   return ApplyEdit(model, Decode(request.edit()), reserve);
 }
 
-absl::StatusOr<std::vector<std::string>> Fold(const Chunks& chunks, const Model&,
-                                              const ReserveMemory&) {
-  std::vector<std::string> edits;
+absl::StatusOr<std::vector<std::string>> Fold(const Chunks& chunks, const Model& result,
+                                              const ReserveMemory& reserve) {
+  EditFolder folder(result);
+  v1::EditModelRequest request;
   for (size_t i = 0; i < chunks.count; ++i) {
-    BELLMAN_ASSIGN_OR_RETURN(edits.emplace_back(), chunks.read(i));
+    BELLMAN_ASSIGN_OR_RETURN(const std::string bytes, chunks.read(i));
+    google::protobuf::io::ArrayInputStream stream(bytes.data(), static_cast<int>(bytes.size()));
+    if (reserve && !reserve(bytes.size() + ParsedSize(*request.GetDescriptor(), stream))) {
+      return absl::ResourceExhaustedError("there is no memory to fold the edits with");
+    }
+    BELLMAN_RETURN_IF_ERROR(Parse(bytes, request));
+    folder.Add(std::move(*request.mutable_edit()));
+  }
+  std::vector<std::string> edits;
+  for (v1::ModelEdit& edit : std::move(folder).Finish()) {
+    *request.mutable_edit() = std::move(edit);
+    edits.push_back(request.SerializeAsString());
   }
   return edits;
 }

@@ -179,6 +179,24 @@ TEST_F(Durability, ArraysAreStoredInChunks) {
   EXPECT_LE(Sql("SELECT max(length(bytes)) FROM chunks"), 1 << 20);
 }
 
+TEST_F(Durability, OverriddenEditsDoNotPileUp) {
+  Restart();
+  client().Create("a", Robot());
+  for (int i = 0; i < 150; ++i) {
+    client().Edit("a", fmt::format("block_cells: '{}' goal: '{}'", i % 2, 9 + (i % 3)));
+    client().Edit("a", fmt::format("free_cells: '{},0' slip: {}", i % 2, i / 1000.0));
+  }
+  const Answer answer = client().Solve("a");
+  Restart();
+  EXPECT_EQ(client().Get("a").revision(), 301);
+  EXPECT_EQ(client().Solve("a", "cold: true").values(), answer.values());
+  StopCleanly();
+  EXPECT_LT(Sql("WITH RECURSIVE trail(id) AS (SELECT model FROM sessions UNION "
+                "SELECT parent FROM records JOIN trail USING(id)) "
+                "SELECT sum(chunk_count) FROM records JOIN trail USING(id)"),
+            50);
+}
+
 TEST_F(Durability, ALockedStoreIsRefusedAndLeftUntouched) {
   Restart();
   client().Create("a", Robot());

@@ -1,0 +1,1 @@
+bellman_test(rpc bellman_rpc)
