@@ -14,7 +14,7 @@ namespace {
 constexpr double kSumTolerance = 0.002;
 
 std::string NameOf(const CassandraItems& items, uint32_t number) {
-  return items.names.size() > 0 ? items.names[number] : std::to_string(number);
+  return items.names.size() > 0 ? std::string(items.names[number]) : std::to_string(number);
 }
 
 class Expander {

@@ -17,40 +17,65 @@ uint64_t WholeValue(std::string_view name) {
   return ParseCount(name).value_or(kNotWhole);
 }
 
+absl::string_view ForAbseil(std::string_view name) { return {name.data(), name.size()}; }
+
 }  // namespace
 
+// A short name is ASCII without NUL, and fits in `key`.
+bool NameTable::Shorten(std::string_view name, ShortName& key) {
+  if (name.size() > sizeof(key)) return false;
+  uint64_t low = 0;
+  uint32_t high = 0;
+  for (const unsigned char c : name) {
+    if (c == 0 || c > 127) return false;
+    high = high << 8 | low >> 56;
+    low = low << 8 | c;
+  }
+  key = {static_cast<uint32_t>(low), static_cast<uint32_t>(low >> 32), high};
+  return true;
+}
+
 uint32_t NameTable::Intern(std::string_view name) {
-  // Most large tables number their states, and an array is several times faster than hashing. It
-  // reaches only so far as keeps it in proportion to the names.
   const uint64_t value = WholeValue(name);
-  if (value < (1 << 16) + 16 * uint64_t{size()}) {
+  uint32_t number = 0;
+  if (value < (1 << 16) + 16 * uint64_t{size()}) {  // The array stays in proportion to the names.
     if (value >= by_value_.size()) by_value_.resize(value + 1);
-    uint32_t& slot = by_value_[value];
-    if (slot != 0) return slot - 1;
-    const std::optional<uint32_t> hashed = Find(name);
-    slot = 1 + hashed.value_or(size());
-    if (!hashed) names_.emplace_back(name);
-    return slot - 1;
+    if (by_value_[value] == 0) by_value_[value] = 1 + Find(name).value_or(size());
+    number = by_value_[value] - 1;
+  } else if (ShortName key; Shorten(name, key)) {
+    number = by_short_name_.try_emplace(key, size()).first->second;
+  } else {
+    number = InternLong(name);
   }
-  const auto [place, added] =
-      by_name_.try_emplace(absl::string_view(name.data(), name.size()), size());
-  if (!added) return place->second;
-  if (!std::ranges::all_of(name, absl::ascii_isascii)) {
-    if (std::string composed = Composed(name); composed != name) {
-      const uint32_t number = by_name_.try_emplace(std::move(composed), size()).first->second;
-      if (number < size()) return by_name_[std::string(name)] = number;
-    }
+  if (number == size()) {
+    all_whole_ = all_whole_ && value != kNotWhole;
+    begins_.push_back(text_.append(name).size());
   }
-  all_whole_ = all_whole_ && value != kNotWhole;
-  names_.emplace_back(name);
-  return size() - 1;
+  return number;
+}
+
+// A name that is not in its composed form shares a number with that form.
+uint32_t NameTable::InternLong(std::string_view name) {
+  const auto [place, added] = by_long_name_.try_emplace(ForAbseil(name), size());
+  if (!added || std::ranges::all_of(name, absl::ascii_isascii)) return place->second;
+  const uint32_t number = by_long_name_.try_emplace(Composed(name), size()).first->second;
+  return by_long_name_[ForAbseil(name)] = number;
 }
 
 std::optional<uint32_t> NameTable::Find(std::string_view name) const {
+  const auto find = [](const auto& index, const auto& key) {
+    const auto found = index.find(key);
+    return found == index.end() ? std::nullopt : std::optional(found->second);
+  };
   const uint64_t value = WholeValue(name);
   if (value < by_value_.size() && by_value_[value] != 0) return by_value_[value] - 1;
-  const auto known = by_name_.find(absl::string_view(name.data(), name.size()));
-  return known == by_name_.end() ? std::nullopt : std::optional(known->second);
+  ShortName key;
+  return Shorten(name, key) ? find(by_short_name_, key) : find(by_long_name_, ForAbseil(name));
+}
+
+void NameTable::Prefetch(std::string_view name) const {
+  ShortName key;
+  Shorten(name, key) ? by_short_name_.prefetch(key) : by_long_name_.prefetch(ForAbseil(name));
 }
 
 }  // namespace bellman::formats

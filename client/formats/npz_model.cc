@@ -78,7 +78,7 @@ class NpzReader {
 
   absl::Status SendNames() {
     std::vector<std::string> names;
-    const auto name_of = [&](uint32_t number) { return std::move(names[number]); };
+    const auto name_of = [&](uint32_t number) -> std::string_view { return names[number]; };
     if (Take({"state_names"})) {
       BELLMAN_ASSIGN_OR_RETURN(NpyArray array, OpenByState("state_names"));
       BELLMAN_ASSIGN_OR_RETURN(names, array.ReadText());

@@ -11,6 +11,8 @@
 namespace bellman::formats {
 namespace {
 
+constexpr size_t kPieceBytes = size_t{256} << 10;  // Summed and written while it is in cache.
+
 // Version 1.0 of NumPy's format, padded so that the data starts at a multiple of 64 bytes.
 std::string NpyHeader(std::string_view type, std::string_view shape) {
   constexpr size_t kPrefixBytes = 10;
@@ -52,7 +54,6 @@ void NpzWriter::Begin(const std::string& name, std::string_view type, std::strin
 }
 
 void NpzWriter::Write(const void* data, size_t bytes) {
-  constexpr size_t kPieceBytes = size_t{256} << 10;  // Summed and written while it is in cache.
   for (size_t at = 0; at < bytes && status_.ok(); at += kPieceBytes) {
     const size_t size = std::min(kPieceBytes, bytes - at);
     Check(std::cmp_equal(archive_write_data(zip_.get(), static_cast<const char*>(data) + at, size),
@@ -63,14 +64,19 @@ void NpzWriter::Write(const void* data, size_t bytes) {
 void NpzWriter::AddText(const std::string& name, std::span<const std::string> texts) {
   size_t width = 1;
   for (const std::string& text : texts) {
-    if (text.size() > width) width = std::max(width, ToUtf32(text).size());
+    const auto starts_character = [](char byte) { return (byte & 0xC0) != 0x80; };
+    width = std::max<size_t>(width, std::ranges::count_if(text, starts_character));
   }
   Begin(name, fmt::format("<U{}", width), fmt::format("{},", texts.size()),
         texts.size() * width * sizeof(char32_t));
-  for (const std::string& text : texts) {
-    std::u32string item = ToUtf32(text);
-    item.resize(width);
-    Write(item.data(), width * sizeof(char32_t));
+  std::u32string piece;
+  for (size_t i = 0; i < texts.size();) {
+    for (piece.clear(); i < texts.size() && piece.size() * sizeof(char32_t) < kPieceBytes; ++i) {
+      const size_t end = piece.size() + width;
+      AppendUtf32(piece, texts[i]);
+      piece.resize(end);
+    }
+    Write(piece.data(), piece.size() * sizeof(char32_t));
   }
 }
 

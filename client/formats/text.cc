@@ -2,18 +2,12 @@
 
 #include <absl/strings/ascii.h>
 #include <google/protobuf/stubs/common.h>
+#include <unicode/utf8.h>
 
 #include <algorithm>
 #include <array>
-#include <codecvt>
-#include <locale>
 
 namespace bellman::formats {
-namespace {
-
-using Converter = std::wstring_convert<std::codecvt_utf8<char32_t>, char32_t>;
-
-}  // namespace
 
 std::string_view TrimEnds(std::string_view text) {
   constexpr std::array<std::string_view, 4> kWideSpaces = {"\u00A0", "\u202F", "\u200B", "\uFEFF"};
@@ -67,15 +61,24 @@ std::string ToUtf8(std::string_view text) {
   return clean;
 }
 
-std::u32string ToUtf32(std::string_view text) {
-  return Converter("", U"?").from_bytes(text.data(), text.data() + text.size());
+void AppendUtf32(std::u32string& code_points, std::string_view text) {
+  const char* bytes = text.data();
+  for (size_t at = 0; at < text.size();) {
+    UChar32 code_point = 0;
+    U8_NEXT_OR_FFFD(bytes, at, text.size(), code_point);
+    code_points += static_cast<char32_t>(code_point);
+  }
 }
 
 std::optional<std::string> FromUtf32(std::u32string_view code_points) {
-  const std::string invalid = "\xFF";
-  std::string text =
-      Converter(invalid).to_bytes(code_points.data(), code_points.data() + code_points.size());
-  if (Utf8Prefix(text) < text.size()) return std::nullopt;
+  std::string text;
+  for (const char32_t code_point : code_points) {
+    if (code_point > 0x10FFFF || U_IS_SURROGATE(code_point)) return std::nullopt;
+    std::array<char, U8_MAX_LENGTH> bytes;
+    size_t size = 0;
+    U8_APPEND_UNSAFE(bytes, size, code_point);
+    text.append(bytes.data(), size);
+  }
   return text;
 }
 

@@ -60,8 +60,8 @@ size_t Utf8Prefix(std::string_view text);
 // `text` with "?" for each byte that is not UTF-8, which a protobuf string must be.
 std::string ToUtf8(std::string_view text);
 
-// NumPy keeps strings as UTF-32. `text` is valid UTF-8; `code_points` may be anything.
-std::u32string ToUtf32(std::string_view text);
+// NumPy keeps strings as UTF-32.
+void AppendUtf32(std::u32string& code_points, std::string_view text);
 std::optional<std::string> FromUtf32(std::u32string_view code_points);
 
 }  // namespace bellman::formats

@@ -38,7 +38,7 @@ class Upload {
   // The same, once there are enough rows to fill a message.
   absl::Status SendRowsIfFull(v1::ChoiceChunk& rows);
 
-  using NameOf = absl::FunctionRef<std::string(uint32_t)>;
+  using NameOf = absl::FunctionRef<std::string_view(uint32_t)>;
   absl::Status SendStateNames(uint32_t count, NameOf name_of);
   absl::Status SendActionNames(uint32_t count, NameOf name_of);
   absl::Status SendLabel(std::string_view name, std::span<const uint32_t> states);
