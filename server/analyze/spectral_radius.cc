@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "server/analyze/elimination.h"
 #include "server/base/cancellation.h"
 #include "server/base/status.h"
 #include "server/linear/linear_solver.h"
@@ -42,17 +43,32 @@ void PowerStep(LinearSystem& system, const Interval& radius) {
   Rescale(scale, system);
 }
 
-// A step of Noda's inverse iteration, shifted to just above the upper bound.
-bool InverseStep(LinearSystem& system, const Interval& radius, LinearSolver& solver) {
-  const double shift = 1 - radius.high - 1e-6 * (radius.high - radius.low) - kPrecision / 1000;
-  const Vector leak = system.leak;
-  for (double& shifted : system.leak) shifted -= shift;
-  const std::optional<Vector> scale = solver.Solve(system, Vector(system.size(), 1.0), 0.01);
-  system.leak = leak;
-  if (!scale || std::ranges::min(*scale) <= 0) return false;
-  Rescale(*scale, system);
-  return true;
-}
+// Noda's inverse iteration, each step of which is shifted to just above the upper bound.
+class InverseIteration {
+ public:
+  explicit InverseIteration(const Control& control)
+      : control_(control),
+        solver_(control, LinearSolver::Stage::kGaussSeidel, LinearSolver::Stage::kMultigrid) {}
+
+  bool Step(LinearSystem& system, const Interval& radius) {
+    const double shift = 1 - radius.high - 1e-6 * (radius.high - radius.low) - kPrecision / 1000;
+    const Vector leak = system.leak;
+    for (double& shifted : system.leak) shifted -= shift;
+    std::optional<Vector> scale;
+    if (thin_) scale = StepsByElimination(system, ModestWork(system), control_);
+    thin_ = scale.has_value();
+    if (!thin_) scale = solver_.Solve(system, Vector(system.size(), 1.0), 0.1);
+    system.leak = leak;
+    if (!scale || std::ranges::min(*scale) <= 0) return false;
+    Rescale(*scale, system);
+    return true;
+  }
+
+ private:
+  const Control& control_;
+  LinearSolver solver_;
+  bool thin_ = true;
+};
 
 // Stops early once the radius is known not to exceed `floor`.
 Interval Narrow(LinearSystem& system, double floor, const Control& control) {
@@ -68,10 +84,9 @@ Interval Narrow(LinearSystem& system, double floor, const Control& control) {
       radius = RowSums(system);
     }
   }
-  LinearSolver solver(control, LinearSolver::Stage::kGaussSeidel, LinearSolver::Stage::kMultigrid);
+  InverseIteration inverse(control);
   const size_t steps = std::clamp<size_t>(5'000'000 / system.weight.size(), 4, 500);
-  for (size_t step = 0; step < steps && open(radius) && InverseStep(system, radius, solver);
-       ++step) {
+  for (size_t step = 0; step < steps && open(radius) && inverse.Step(system, radius); ++step) {
     radius = RowSums(system);
   }
   return radius;

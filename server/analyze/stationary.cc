@@ -143,7 +143,7 @@ std::optional<Vector> Stationary(const LinearSystem& chain, bool last_is_rare,
   if (chain.size() > kSmall) {
     Vector shares(chain.size());
     if (RunUntilMixed(chain, last_is_rare, shares)) return shares;
-    if (auto thin = StationaryByElimination(chain, 32 * chain.weight.size(), control)) return thin;
+    if (auto thin = StationaryByElimination(chain, ModestWork(chain), control)) return thin;
     const auto busiest = static_cast<uint32_t>(std::ranges::max_element(shares) - shares.begin());
     const uint32_t pin = last_is_rare ? chain.size() - 1 : busiest;
     if (auto visits = VisitsBetweenReturns(chain, pin, last_is_rare, control)) return visits;

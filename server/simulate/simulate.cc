@@ -92,6 +92,13 @@ bool CutsAreHarmless(const EpisodeRules& rules, const MoveTable& table, uint64_t
   const Criterion& criterion = rules.criterion();
   if (cut == 0) return true;
   if (*criterion.discount == 1 || criterion.horizon) return false;
+  // A dead end is lost however late it comes.
+  const auto dead = [&](StateId next) { return rules.model().IsDeadEnd(next); };
+  const auto may_die = [&](const Slot& slot) { return std::ranges::any_of(slot.result, dead); };
+  if (!rules.model().dead_ends().empty() && std::isfinite(result.mean) &&
+      std::ranges::any_of(table.slots, may_die)) {
+    return false;
+  }
   double most = 0;
   for (const auto* nodes : {&table.states, &table.options}) {
     for (const MoveTable::Node& node : *nodes) {

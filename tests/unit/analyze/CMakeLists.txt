@@ -1,0 +1,1 @@
+bellman_test(analyze bellman_model_samples bellman_analyze)

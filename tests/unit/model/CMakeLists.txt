@@ -1,0 +1,2 @@
+add_subdirectory(samples)
+bellman_test(model bellman_model_samples bellman_solve)

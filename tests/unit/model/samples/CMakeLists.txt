@@ -1,0 +1,1 @@
+bellman_library(model_samples bellman_model)

@@ -1,0 +1,1 @@
+bellman_test(simulate bellman_model_samples bellman_simulate bellman_solve)
