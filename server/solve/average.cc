@@ -69,6 +69,7 @@ Values Bias(const Problem& problem, const Answer& gains, double tolerance, const
                               }));
   const auto above_gain = [&](StateId state, double* reward) {
     *reward = (problem.sign * chain.mdp.choices(state).reward(0)) - gains.values[state];
+    if (std::isinf(*reward)) *reward = 0;  // the state is doomed, and no other leads to it
   };
   Iterate bias({WithRewards(transient.mdp(), above_gain, settled)});
   Method(Method::Kind::kAutomatic).Improve(bias, tolerance / 1000, aside);
