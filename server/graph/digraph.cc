@@ -107,20 +107,4 @@ Digraph Successors(const Mdp& mdp) {
   return Concatenated(parts);
 }
 
-Digraph Reversed(const Digraph& graph) {
-  Digraph reversed;
-  reversed.begin.assign(size_t{graph.size()} + 1, 0);
-  for (uint32_t node = 0; node < graph.size(); ++node) {
-    PollCancellation(node);
-    for (const uint32_t target : graph[node]) ++reversed.begin[target];
-  }
-  std::inclusive_scan(reversed.begin.begin(), reversed.begin.end(), reversed.begin.begin());
-  reversed.target.resize(graph.target.size());
-  for (uint32_t node = graph.size(); node-- > 0;) {
-    PollCancellation(node);
-    for (const uint32_t target : graph[node]) reversed.target[--reversed.begin[target]] = node;
-  }
-  return reversed;
-}
-
 }  // namespace bellman

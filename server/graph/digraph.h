@@ -26,7 +26,4 @@ struct Digraph {
 // the model's shared rows, so that each of those is walked once.
 Digraph Successors(const Mdp& mdp);
 
-// The graph with each edge turned round.
-Digraph Reversed(const Digraph& graph);
-
 }  // namespace bellman

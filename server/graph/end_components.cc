@@ -27,7 +27,8 @@ class EndComponentSearch {
 
   EndComponents Run() && {
     Candidate all{.states = {}, .round = 0};
-    ForEachChoice(mdp_, [&](const Move& move) { choices_left_[move.state] += alive_[move.number]; });
+    ForEachChoice(mdp_,
+                  [&](const Move& move) { choices_left_[move.state] += alive_[move.number]; });
     for (StateId state = 0; state <= mdp_.end(); ++state) {
       (choices_left_[state] == 0 ? dead_ : all.states).push_back(state);
     }

@@ -48,7 +48,8 @@ Quotient Collapse(const Mdp& mdp, const EndComponents& loops, std::span<const do
       writer.EndChoice(keep_rewards ? choices.reward(choice) : 0.0);
     }
   };
-  quotient.mdp = WriteMdp(end, write, keep_rewards && mdp.terminal_values() ? terminal_values : nullptr);
+  quotient.mdp =
+      WriteMdp(end, write, keep_rewards && mdp.terminal_values() ? terminal_values : nullptr);
   return quotient;
 }
 

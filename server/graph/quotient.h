@@ -27,6 +27,7 @@ struct Quotient {
   }
 };
 
+// Any sets of non-terminal states will do for `loops`, if the `inside` choices stay in them.
 // If `stop_rewards` is not empty, component c gains a first choice that pays stop_rewards[c] and
 // ends the episode. Without `keep_rewards`, all other rewards and terminal values are 0.
 Quotient Collapse(const Mdp& mdp, const EndComponents& loops, std::span<const double> stop_rewards,

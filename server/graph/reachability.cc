@@ -72,7 +72,8 @@ StateSet Survivors(const Mdp& mdp, std::vector<StateId> lost, ChoiceSet exits,
   };
   const Predecessors predecessors(mdp, &exits);
   std::vector<uint32_t> exits_left(mdp.state_count(), 0);
-  ForEachChoice(mdp, [&](const Move& move) { exits_left[leader(move.state)] += exits[move.number]; });
+  ForEachChoice(mdp,
+                [&](const Move& move) { exits_left[leader(move.state)] += exits[move.number]; });
   for (uint32_t group = 0; group < groups.size(); ++group) {
     if (exits_left[groups[group][0]] == 0) lose(groups[group][0]);
   }
@@ -92,7 +93,8 @@ StateSet Survivors(const Mdp& mdp, std::vector<StateId> lost, ChoiceSet exits,
 
 StateSet TerminalStates(const Mdp& mdp) {
   StateSet terminal(size_t{mdp.end()} + 1);
-  for (StateId state = 0; state <= mdp.end(); ++state) terminal[state] = mdp.terminal(state) ? 1 : 0;
+  for (StateId state = 0; state <= mdp.end(); ++state)
+    terminal[state] = mdp.terminal(state) ? 1 : 0;
   return terminal;
 }
 

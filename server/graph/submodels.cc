@@ -5,6 +5,7 @@
 #include <cstring>
 #include <limits>
 #include <memory>
+#include <numeric>
 #include <span>
 #include <utility>
 #include <vector>
@@ -23,28 +24,42 @@ void CopyEntries(const T* from, uint32_t size, T* to) {
   for (uint32_t i = 0; i < size; i += kPiece) std::memcpy(to + i, from + i, kPiece * sizeof(T));
 }
 
-void CopyRows(const Rows& from, std::span<const uint32_t> picked, Rows& to) {
+// Seals the copy too, from what is known of the source where that spares a pass.
+void CopyRows(const Rows& from, std::span<const uint32_t> picked, StateId end, Rows& to) {
   constexpr size_t kLookAhead = 12;
   Buffer<uint32_t> source(picked.size() + kLookAhead, 0);
   to.begin.resize(picked.size() + 1);
   uint32_t size = 0;
+  uint32_t longest = 0;
   for (size_t i = 0; i < picked.size(); ++i) {
     source[i] = from.begin[picked[i]];
-    size += from.begin[picked[i] + 1] - source[i];
-    to.begin[i + 1] = size;
+    const uint32_t length = from.begin[picked[i] + 1] - source[i];
+    longest = std::max(longest, length);
+    to.begin[i + 1] = size += length;
   }
   to.next.resize(size_t{size} + Rows::kPadding);
   to.probability.resize(size_t{size} + Rows::kPadding);
   for (size_t i = 0; i < picked.size(); ++i) {
-    __builtin_prefetch(&from.next[source[i + kLookAhead]]);
-    __builtin_prefetch(&from.probability[source[i + kLookAhead]]);
-    __builtin_prefetch(&from.probability[source[i + kLookAhead] + 8]);
     const uint32_t length = to.begin[i + 1] - to.begin[i];
-    CopyEntries(&from.next[source[i]], length, &to.next[to.begin[i]]);
+    const size_t ahead = source[i + (length > 32 ? 3 : kLookAhead)];
+    for (size_t at = 0; at < std::min(length, 128U) + 7; at += 8) {
+      __builtin_prefetch(from.probability.data() + ahead + at);
+    }
     CopyEntries(&from.probability[source[i]], length, &to.probability[to.begin[i]]);
+    if (from.run_start.empty()) {
+      __builtin_prefetch(from.next.data() + ahead);
+      CopyEntries(&from.next[source[i]], length, &to.next[to.begin[i]]);
+    } else {
+      std::iota(&to.next[to.begin[i]], &to.next[to.begin[i + 1]], from.run_start[picked[i]]);
+    }
   }
-  to.next.resize(size);
-  to.probability.resize(size);
+  std::fill_n(&to.next[size], Rows::kPadding, 0);
+  std::fill_n(&to.probability[size], Rows::kPadding, 0.0);
+  to.longest = longest;
+  to.highest_next = from.highest_next == end ? std::ranges::max(to.next) : from.highest_next;
+  if (from.run_start.empty()) return;
+  to.run_start.resize(picked.size());
+  for (size_t i = 0; i < picked.size(); ++i) to.run_start[i] = from.run_start[picked[i]];
 }
 
 // Builds the model whose block b has the choices that pick(b, choice_begin, picked) lists, by
@@ -66,16 +81,16 @@ Mdp PickChoices(const Mdp& mdp, uint64_t choice_count, const Pick& pick) {
     Buffer<double> rewards(picked.size());
     for (size_t i = 0; i < picked.size(); ++i) rewards[i] = whole.rewards->reward[picked[i]];
     if (shared_row.empty()) {
-      CopyRows(whole.moves->rows, picked, moves->rows);
+      CopyRows(whole.moves->rows, picked, mdp.end(), moves->rows);
     } else {
       for (uint32_t& choice : picked) choice = shared_row[choice];
       if (share) {
         moves->shared_row = std::move(picked);
+        moves->rows.Seal();
       } else {
-        CopyRows(*mdp.shared_rows(), picked, moves->rows);
+        CopyRows(*mdp.shared_rows(), picked, mdp.end(), moves->rows);
       }
     }
-    moves->rows.Seal();
     blocks[index] = {std::move(moves), std::make_shared<BlockRewards>(std::move(rewards))};
   });
   return {std::move(blocks), share ? mdp.shared_rows() : nullptr, mdp.terminal_values()};
@@ -88,7 +103,8 @@ void WriteMixture(const Choices& choices, std::span<const Policy::Share> shares,
   long double total = 0;
   for (const auto& [choice, weight] : shares) {
     const Row row = choices.row(choice);
-    for (uint32_t i = 0; i < row.size; ++i) total += static_cast<long double>(weight) * row.probability[i];
+    for (uint32_t i = 0; i < row.size; ++i)
+      total += static_cast<long double>(weight) * row.probability[i];
     reward += static_cast<long double>(weight) * choices.reward(choice);
     size += std::abs(weight * choices.reward(choice));
   }
@@ -108,27 +124,30 @@ void WriteMixture(const Choices& choices, std::span<const Policy::Share> shares,
 Restriction::Restriction(const Mdp& whole, const ChoiceSet& kept) {
   const auto count = static_cast<uint64_t>(std::ranges::count(kept, 1));
   std::vector<Buffer<int32_t>> origins(whole.blocks().size());
-  mdp_ = PickChoices(whole, count, [&](size_t block, Buffer<uint32_t>& begin, Buffer<uint32_t>& picked) {
-    const BlockMoves& moves = *whole.blocks()[block].moves;
-    const uint8_t* keep = kept.data() + whole.first_choice(static_cast<StateId>(block * kBlockStates));
-    picked.resize(size_t{moves.choice_count()} + 1);
-    origins[block].resize(picked.size());
-    uint32_t size = 0;
-    for (uint32_t i = 0; i < moves.state_count(); ++i) {
-      const uint32_t first = moves.choice_begin[i];
-      for (uint32_t choice = first, last = moves.choice_begin[i + 1]; choice < last; ++choice) {
-        picked[size] = choice;
-        origins[block][size] = static_cast<int32_t>(choice - first);
-        size += keep[choice];
-      }
-      begin.push_back(size);
-    }
-    picked.resize(size);
-    origins[block].resize(size);
-    origins[block].shrink_to_fit();
-  });
+  mdp_ = PickChoices(
+      whole, count, [&](size_t block, Buffer<uint32_t>& begin, Buffer<uint32_t>& picked) {
+        const BlockMoves& moves = *whole.blocks()[block].moves;
+        const uint8_t* keep =
+            kept.data() + whole.first_choice(static_cast<StateId>(block * kBlockStates));
+        picked.resize(size_t{moves.choice_count()} + 1);
+        origins[block].resize(picked.size());
+        uint32_t size = 0;
+        for (uint32_t i = 0; i < moves.state_count(); ++i) {
+          const uint32_t first = moves.choice_begin[i];
+          for (uint32_t choice = first, last = moves.choice_begin[i + 1]; choice < last; ++choice) {
+            picked[size] = choice;
+            origins[block][size] = static_cast<int32_t>(choice - first);
+            size += keep[choice];
+          }
+          begin.push_back(size);
+        }
+        picked.resize(size);
+        origins[block].resize(size);
+        origins[block].shrink_to_fit();
+      });
   origin_.reserve(count);
-  for (const Buffer<int32_t>& part : origins) origin_.insert(origin_.end(), part.begin(), part.end());
+  for (const Buffer<int32_t>& part : origins)
+    origin_.insert(origin_.end(), part.begin(), part.end());
 }
 
 int32_t Restriction::Lift(StateId state, int32_t choice) const {
@@ -143,7 +162,8 @@ int32_t Restriction::Lower(StateId state, int32_t whole_choice) const {
 }
 
 ChoiceVector Restriction::Lift(ChoiceVector choice) const {
-  for (StateId state = 0; state < choice.size(); ++state) choice[state] = Lift(state, choice[state]);
+  for (StateId state = 0; state < choice.size(); ++state)
+    choice[state] = Lift(state, choice[state]);
   return choice;
 }
 
@@ -155,24 +175,33 @@ ChoiceVector Restriction::Lower(ChoiceVector whole_choice) const {
 }
 
 ChoiceSet ChoicesWithin(const Mdp& mdp, const StateSet& region) {
-  return ChoicesWhere(mdp, [&](const Move& move) {
-    return region[move.state] != 0 && move.StaysIn(region);
+  return ChoicesWhere(
+      mdp, [&](const Move& move) { return region[move.state] != 0 && move.StaysIn(region); });
+}
+
+bool IsChain(const Mdp& mdp) {
+  const auto several = [](uint32_t first, uint32_t last) { return last - first > 1; };
+  return std::ranges::all_of(mdp.blocks(), [&](const Block& block) {
+    const Buffer<uint32_t>& begin = block.moves->choice_begin;
+    return std::ranges::adjacent_find(begin, several) == begin.end();
   });
 }
 
 Mdp PolicyChain(const Mdp& mdp, const ChoiceVector& choice) {
-  return PickChoices(mdp, mdp.state_count(), [&](size_t block, Buffer<uint32_t>& begin, Buffer<uint32_t>& picked) {
-    const BlockMoves& moves = *mdp.blocks()[block].moves;
-    const int32_t* chosen = choice.data() + (block * kBlockStates);
-    begin.resize(moves.choice_begin.size());
-    picked.resize(moves.state_count());
-    uint32_t size = 0;
-    for (uint32_t i = 0; i < moves.state_count(); ++i) {
-      if (chosen[i] != kNoChoice) picked[size++] = moves.choice_begin[i] + chosen[i];
-      begin[i + 1] = size;
-    }
-    picked.resize(size);
-  });
+  return PickChoices(mdp, mdp.state_count(),
+                     [&](size_t block, Buffer<uint32_t>& begin, Buffer<uint32_t>& picked) {
+                       const BlockMoves& moves = *mdp.blocks()[block].moves;
+                       const int32_t* chosen = choice.data() + (block * kBlockStates);
+                       begin.resize(moves.choice_begin.size());
+                       picked.resize(moves.state_count());
+                       uint32_t size = 0;
+                       for (uint32_t i = 0; i < moves.state_count(); ++i) {
+                         if (chosen[i] != kNoChoice)
+                           picked[size++] = moves.choice_begin[i] + chosen[i];
+                         begin[i + 1] = size;
+                       }
+                       picked.resize(size);
+                     });
 }
 
 Mdp PolicyChain(const Mdp& mdp, const Policy& policy) {

@@ -32,6 +32,9 @@ class Restriction {
 // The choices of states in `region` that cannot leave it.
 ChoiceSet ChoicesWithin(const Mdp& mdp, const StateSet& region);
 
+// Whether no state has more than one choice.
+bool IsChain(const Mdp& mdp);
+
 // The Markov chain of a policy: the same states, with at most one choice each.
 Mdp PolicyChain(const Mdp& mdp, const ChoiceVector& choice);
 

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
-#include <cstdlib>
+#include <utility>
 
 #include "server/linear/dense.h"
 #include "server/linear/krylov.h"
@@ -22,25 +21,52 @@ bool Finite(const Vector& x) {
   return std::ranges::all_of(x, [](double value) { return std::isfinite(value); });
 }
 
+// In a flow the residual must grow on its way down, so seeking the least one stalls.
+void TakeWholeSteps(Multigrid& preconditioner, ConjugateResiduals& search, Vector& x,
+                    Vector& residual) {
+  constexpr int kSteps = 3;
+  search.Restart();
+  ConjugateResiduals::Direction& direction = search.Next();
+  for (int step = 0; step < kSteps; ++step) {
+    preconditioner.Propose(residual, direction);
+    AddScaled(1, direction.step, x);
+    AddScaled(-1, direction.image, residual);
+  }
+}
+
 }  // namespace
 
 std::optional<Vector> LinearSolver::Solve(const LinearSystem& system, const Vector& right_side,
                                           double target) {
-  if (system.size() <= kDenseSize) {
+  std::optional<Vector> x = Try(system, right_side, target);
+  failed_ = !x || !Finite(*x);
+  return failed_ ? std::nullopt : std::move(x);
+}
+
+std::optional<Vector> LinearSolver::Try(const LinearSystem& system, const Vector& right_side,
+                                        double target) {
+  if (system.size() <= kDenseSize && stage_ != Stage::kSparseLu) {
     method_ = "dense elimination";
     Vector x = right_side;
     DenseFactors(system).Solve(x);
-    return Finite(x) ? std::optional(std::move(x)) : std::nullopt;
+    return x;
   }
-  reserved_ = reserved_ || control_.TryReserve((60 * system.column.size()) +
-                                               (((16 * kDirections) + 120) * system.size()));
+  reserved_ = reserved_ || stage_ == Stage::kSparseLu ||
+              control_.TryReserve((60 * system.column.size()) +
+                                  (((16 * kDirections) + 120) * system.size()));
   if (!reserved_) return std::nullopt;
   Vector x(system.size(), 0.0);
   Vector residual = right_side;
   target = std::max(target, kLeastReduction * LargestMagnitude(residual));
   while (stage_ != Stage::kSparseLu) {
     const bool reused_groups = !groups_.empty();
-    if (Iterate(system, x, residual, target)) return x;
+    const bool met = Iterate(system, x, residual, target);
+    if (!Finite(x) || !Finite(residual)) {
+      x.assign(system.size(), 0.0);
+      residual = right_side;
+    } else if (met) {
+      return x;
+    }
     if (control_.OutOfTime()) return std::nullopt;
     groups_.clear();
     if (reused_groups) continue;
@@ -48,8 +74,7 @@ std::optional<Vector> LinearSolver::Solve(const LinearSystem& system, const Vect
     stage_ = stage_ == Stage::kGaussSeidel ? Stage::kMultigrid : Stage::kSparseLu;
   }
   method_ = "sparse LU";
-  std::optional<Vector> direct = SolveBySparseLu(system, right_side, control_);
-  return direct && Finite(*direct) ? direct : std::nullopt;
+  return SolveBySparseLu(system, right_side, control_);
 }
 
 // Gives up, with x and its residual in step, when a run of steps gains less than a digit.
@@ -60,17 +85,17 @@ bool LinearSolver::Iterate(const LinearSystem& system, Vector& x, Vector& residu
   Multigrid preconditioner(system, multigrid ? &groups_ : nullptr);
   ConjugateResiduals search(system.size(), kDirections);
   double milestone = kInfinity;
-  int total = 0;
+  double last_norm2 = kInfinity;
+  int stalls = 0;
   for (int steps = 0; LargestMagnitude(residual) > target; ++steps) {
     if (steps == patience || control_.OutOfTime()) return false;
     preconditioner.Propose(residual, search.Next());
     const double norm2 = search.Take(x, residual);
-    ++total;
-    if (getenv("TRACE2"))
-      fprintf(stderr, "   lin %d %g %g\n", total, std::sqrt(norm2), LargestMagnitude(residual));
-    if (!std::isfinite(norm2)) {
-      last_ = stage_ = Stage::kSparseLu;
-      return false;
+    if (!std::isfinite(norm2)) return false;
+    stalls = norm2 > 0.95 * std::exchange(last_norm2, norm2) ? stalls + 1 : 0;
+    if (stalls == 2) {
+      TakeWholeSteps(preconditioner, search, x, residual);
+      last_norm2 = kInfinity;
     }
     if (norm2 < milestone / 100) {
       milestone = norm2;

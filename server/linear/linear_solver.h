@@ -17,7 +17,7 @@ class LinearSolver {
  public:
   enum class Stage : uint8_t { kGaussSeidel, kMultigrid, kSparseLu };
 
-  // Systems up to this size are solved by dense elimination, whatever the stages.
+  // Systems up to this size are solved by dense elimination, unless sparse LU comes first.
   static constexpr uint32_t kDenseSize = 128;
 
   LinearSolver(const Control& control, Stage first, Stage last)
@@ -27,10 +27,13 @@ class LinearSolver {
   // stage fails, memory is refused or time runs out.
   std::optional<Vector> Solve(const LinearSystem& system, const Vector& right_side, double target);
 
+  // Whether the last system was left unsolved.
+  bool failed() const { return failed_; }
   // What solved the last system, in words.
   std::string_view method() const { return method_; }
 
  private:
+  std::optional<Vector> Try(const LinearSystem& system, const Vector& right_side, double target);
   bool Iterate(const LinearSystem& system, Vector& x, Vector& residual, double target);
 
   const Control& control_;
@@ -38,6 +41,7 @@ class LinearSolver {
   Stage last_;
   std::vector<Aggregates> groups_;
   bool reserved_ = false;
+  bool failed_ = false;
   std::string_view method_;
 };
 

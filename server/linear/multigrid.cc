@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "server/base/parallel.h"
+
 namespace bellman {
 namespace {
 
@@ -11,15 +13,26 @@ constexpr size_t kMostLevels = 24;
 
 }  // namespace
 
-Multigrid::Multigrid(const LinearSystem& system, std::vector<Aggregates>* groups) {
-  levels_.push_back({Smoother(system)});
-  if (groups == nullptr) return;
-  groups->reserve(kMostLevels);
+Multigrid::Multigrid(const LinearSystem& system, std::vector<Aggregates>* groups) : levels_(1) {
+  if (groups == nullptr) {
+    levels_[0].smoother = Smoother(system);
+    return;
+  }
+  Smoother finest;
+  ParallelFor(2, [&](size_t task) {
+    if (task == 0) return AddCoarseLevels(system, *groups);
+    finest = Smoother(system);
+  });
+  levels_[0].smoother = std::move(finest);
+}
+
+void Multigrid::AddCoarseLevels(const LinearSystem& system, std::vector<Aggregates>& groups) {
+  groups.reserve(kMostLevels);
   LinearSystem coarse;
   const LinearSystem* fine = &system;
   for (size_t depth = 0; depth < kMostLevels; ++depth) {
-    if (groups->size() == depth) groups->push_back(Aggregate(*fine));
-    const Aggregates& own = (*groups)[depth];
+    if (groups.size() == depth) groups.push_back(Aggregate(*fine));
+    const Aggregates& own = groups[depth];
     if (own.count == 0 || own.count > 0.9 * fine->size()) return;
     const size_t fine_entries = fine->column.size() + fine->size();
     coarse = Coarsen(*fine, own);

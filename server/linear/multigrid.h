@@ -34,6 +34,7 @@ class Multigrid {
     int coarse_cycles = 1;
   };
 
+  void AddCoarseLevels(const LinearSystem& system, std::vector<Aggregates>& groups);
   void Cycle(size_t depth, const Vector& residual, ConjugateResiduals::Direction& direction);
   void SolveCoarse(size_t depth);
 

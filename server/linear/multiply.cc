@@ -1,5 +1,9 @@
 #include "server/linear/multiply.h"
 
+#include <algorithm>
+#include <array>
+#include <bit>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "server/linear/multiply.cc"
 #include <hwy/foreach_target.h>
@@ -8,6 +12,15 @@
 HWY_BEFORE_NAMESPACE();
 namespace bellman::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
+
+// The processor's own prefetcher falls behind while other loads miss the cache.
+template <typename T>
+HWY_INLINE void Prefetch(const T* entries, size_t count) {
+  constexpr size_t kEntriesAhead = 512;
+  for (size_t i = 0; i < count; i += 64 / sizeof(T)) {
+    __builtin_prefetch(entries + i + kEntriesAhead);
+  }
+}
 
 // Rows of consecutive states need no indices and no gathers.
 void MultiplyRuns(const Rows& rows, uint32_t first, uint32_t last, const double* HWY_RESTRICT x,
@@ -21,6 +34,7 @@ void MultiplyRuns(const Rows& rows, uint32_t first, uint32_t last, const double*
     auto sum = hn::Zero(d);
     size_t i = 0;
     for (; i + lanes < size; i += lanes) {
+      Prefetch(weight + i, 1);
       sum = hn::MulAdd(hn::LoadU(d, weight + i), hn::LoadU(d, value + i), sum);
     }
     const auto tail = hn::Mul(hn::LoadU(d, weight + i), hn::LoadU(d, value + i));
@@ -30,7 +44,7 @@ void MultiplyRuns(const Rows& rows, uint32_t first, uint32_t last, const double*
 }
 
 // Scattered entries go by plain loads, which are as fast as gathers or faster.
-HWY_INLINE double Dot(const StateId* next, const double* weight, size_t size, const double* x) {
+HWY_INLINE double RowDot(const StateId* next, const double* weight, size_t size, const double* x) {
   double even = 0;
   double odd = 0;
   size_t i = 0;
@@ -43,21 +57,45 @@ HWY_INLINE double Dot(const StateId* next, const double* weight, size_t size, co
   return even + odd;
 }
 
-// Most rows of a block are as long as its longest; at kUsual entries the loop unrolls.
+// The same with no branch on the size: entries past it, up to kSlots, are read and masked out.
+template <uint32_t kSlots>
+HWY_INLINE double RaggedDot(const StateId* next, const double* weight, size_t size,
+                            const double* x) {
+  std::array<double, 2> sums = {weight[0] * x[next[0]], 0};
+#pragma GCC unroll 12
+  for (size_t i = 1; i < kSlots; ++i) {
+    const uint64_t mask = -static_cast<uint64_t>(i < size);
+    sums[i % 2] += weight[i] * std::bit_cast<double>(std::bit_cast<uint64_t>(x[next[i]]) & mask);
+  }
+  return sums[0] + sums[1];
+}
+
+// Most rows of a block are about as long as its longest; at kUsual entries the loop unrolls.
 template <uint32_t kUsual>
 void MultiplyScattered(const Rows& rows, uint32_t first, uint32_t last,
                        const double* HWY_RESTRICT x, double* HWY_RESTRICT products) {
   if constexpr (kUsual > 0) {
-    if (rows.longest != kUsual)
+    if (rows.longest != kUsual) {
       return MultiplyScattered<kUsual - 1>(rows, first, last, x, products);
+    }
   }
   const uint32_t* begin = rows.begin.data();
   const StateId* next = rows.next.data();
   const double* weight = rows.probability.data();
+  if (kUsual > 1 && 25 * ((size_t{kUsual} * rows.size()) - rows.entry_count()) > rows.size()) {
+    for (size_t row = first, at = begin[first]; row < last; at = begin[++row]) {
+      Prefetch(next + at, kUsual);
+      Prefetch(weight + at, kUsual);
+      products[row - first] = RaggedDot<kUsual>(next + at, weight + at, begin[row + 1] - at, x);
+    }
+    return;
+  }
   for (size_t row = first, at = begin[first]; row < last; at = begin[++row]) {
     const size_t size = begin[row + 1] - at;
-    products[row - first] = HWY_LIKELY(size == kUsual) ? Dot(next + at, weight + at, kUsual, x)
-                                                       : Dot(next + at, weight + at, size, x);
+    Prefetch(next + at, kUsual > 0 ? kUsual : std::min<size_t>(size, 256));
+    Prefetch(weight + at, kUsual > 0 ? kUsual : std::min<size_t>(size, 256));
+    products[row - first] = HWY_LIKELY(size == kUsual) ? RowDot(next + at, weight + at, kUsual, x)
+                                                       : RowDot(next + at, weight + at, size, x);
   }
 }
 

@@ -9,6 +9,7 @@ namespace bellman {
 // Gauss-Seidel sweeps for A = D - L - U, arranged so that residuals and products come almost free.
 class Smoother {
  public:
+  Smoother() = default;
   explicit Smoother(const LinearSystem& system);
 
   // x = (D - L)^-1 b: a forward sweep from 0.

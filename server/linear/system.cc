@@ -1,8 +1,7 @@
 #include "server/linear/system.h"
 
-#include <algorithm>
-#include <array>
-#include <cmath>
+#include <limits>
+#include <new>
 #include <numeric>
 
 #include "server/base/cancellation.h"
@@ -20,6 +19,7 @@ LinearSystem ChainSystem(const Mdp& chain, double discount) {
   for (StateId state = 0; state < chain.state_count(); ++state) {
     if (terminal[state] == 0) entries += chain.choices(state).row(0).size;
   }
+  if (entries >= std::numeric_limits<uint32_t>::max()) throw std::bad_alloc();
   LinearSystem system;
   system.begin.resize(size_t{chain.state_count()} + 1);
   system.leak.resize(chain.state_count());
@@ -65,16 +65,6 @@ LinearSystem Transposed(const LinearSystem& system) {
     }
   }
   return result;
-}
-
-double LargestMagnitude(std::span<const double> x) {
-  std::array<double, 4> largest = {};  // four chains hide the latency of max
-  size_t i = 0;
-  for (; i + 4 <= x.size(); i += 4) {
-    for (size_t j = 0; j < 4; ++j) largest[j] = std::max(largest[j], std::abs(x[i + j]));
-  }
-  for (; i < x.size(); ++i) largest[0] = std::max(largest[0], std::abs(x[i]));
-  return std::ranges::max(largest);
 }
 
 }  // namespace bellman

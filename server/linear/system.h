@@ -1,14 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 
-#include "server/base/buffer.h"
+#include "server/linear/vectors.h"
 #include "server/model/mdp.h"
 
 namespace bellman {
-
-using Vector = Buffer<double>;
 
 // The matrix A = diag(leak + row sums of W) - W, for weights W >= 0 off the diagonal. Keeping the
 // leak apart spares the subtraction 1 - p that would lose a small chance of ending.
@@ -31,7 +28,5 @@ struct LinearSystem {
 LinearSystem ChainSystem(const Mdp& chain, double discount);
 
 LinearSystem Transposed(const LinearSystem& system);
-
-double LargestMagnitude(std::span<const double> x);
 
 }  // namespace bellman

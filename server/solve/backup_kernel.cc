@@ -36,6 +36,10 @@ HWY_INLINE void AddRewards(const Problem& problem, const double* reward, const d
 }
 
 HWY_INLINE double Largest(const double* q, size_t count) {
+  if (count <= 4) {
+    const size_t last = count - 1;
+    return std::max(std::max(q[0], q[last]), std::max(q[last / 2], q[count / 2]));
+  }
   const Tag d;
   const auto nothing = hn::Set(d, -kInfinity);
   auto largest = nothing;
@@ -71,10 +75,10 @@ HWY_INLINE uint64_t Maximize(const uint32_t* begin, size_t states, const double*
     const double best = backed[state] = Largest(q, count);
     if constexpr (kChoose) {
       const int32_t held = choice[state];
-      const int32_t first = FirstAtLeast(q, count, best - slack);
-      const bool keep = (held >= 0) & (q[std::max(held, 0)] >= best - slack);
-      choice[state] = keep ? held : first;
-      switched += static_cast<uint64_t>(!keep);
+      if (held < 0 || q[held] < best - slack) {
+        choice[state] = FirstAtLeast(q, count, best - slack);
+        ++switched;
+      }
     }
     q += count;
   }

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
+#include <utility>
+#include <vector>
 
-#include "server/base/cancellation.h"
+#include "server/base/pipeline.h"
+#include "server/graph/numbered_blocks.h"
 #include "server/linear/system.h"
 #include "server/model/mdp_writer.h"
 #include "server/solve/panel.h"
@@ -12,8 +15,13 @@
 namespace bellman {
 namespace {
 
-constexpr size_t kLargestSwept = 2048;
-constexpr int kMostSweeps = 120;
+// Consecutive components, whose panel is built while earlier ones are solved.
+struct Batch {
+  uint32_t first = 0;
+  uint32_t last = 0;
+  Panel panel;
+  std::vector<Panel::Mark> marks;  // around each component; equal if it is too large to sweep
+};
 
 class ComponentSolver {
  public:
@@ -27,27 +35,70 @@ class ComponentSolver {
         solve_(solve),
         run_(run) {
     for (uint32_t i = 0; i < components.states.size(); ++i) position_[components.states[i]] = i;
+    batch_states_ = 1 + static_cast<uint32_t>(kBatchEntries / EntriesPerState(problem_.mdp));
   }
 
-  void Solve(uint32_t component) {
-    const std::span<const StateId> states = components_[component];
-    const Panel::Unknowns unknowns{position_.data(), components_.begin[component],
-                                   static_cast<uint32_t>(states.size())};
-    if (states.size() > kLargestSwept || !Sweep(states, unknowns)) SolveApart(states, unknowns);
+  void Solve(uint32_t first, uint32_t last) {
+    std::vector<uint32_t> cuts = {first};
+    for (uint32_t component = first + 1; component <= last; ++component) {
+      const uint32_t states = components_.begin[component] - components_.begin[cuts.back()];
+      if (states >= batch_states_ || component == last) cuts.push_back(component);
+    }
+    std::vector<Batch> batches(std::min(PipelineWidth(), cuts.size() - 1));
+    const auto build = [&](size_t i) { Build(batches[i % batches.size()], cuts[i], cuts[i + 1]); };
+    const auto solve = [&](size_t i) {
+      Solve(batches[i % batches.size()]);
+      return !run_.stopped();
+    };
+    Pipeline(cuts.size() - 1, build, solve);
   }
 
  private:
+  static constexpr double kBatchEntries = 16'384;
+  static constexpr uint32_t kLargestSwept = 2048;
+  static constexpr uint32_t kMostBatchesSwept = 16;
+  static constexpr int kMostSweeps = 120;
+
+  Panel::Unknowns UnknownsOf(uint32_t component) const {
+    return {position_.data(), components_.begin[component],
+            static_cast<uint32_t>(components_[component].size())};
+  }
+
+  void Build(Batch& batch, uint32_t first, uint32_t last) const {
+    batch.first = first;
+    batch.last = last;
+    batch.panel.Clear();
+    batch.marks.assign(1, {});
+    for (uint32_t component = batch.first; component < batch.last; ++component) {
+      const std::span<const StateId> states = components_[component];
+      if (states.size() <= std::min(kLargestSwept, kMostBatchesSwept * batch_states_)) {
+        batch.panel.Add(problem_, states, UnknownsOf(component));
+      }
+      batch.marks.push_back(batch.panel.end());
+    }
+  }
+
+  void Solve(Batch& batch) {
+    for (uint32_t component = batch.first; component < batch.last; ++component) {
+      const Panel::Mark from = batch.marks[component - batch.first];
+      const Panel::Mark to = batch.marks[component - batch.first + 1];
+      if (from.group == to.group || !Sweep(components_[component], batch.panel, from, to)) {
+        SolveApart(components_[component], UnknownsOf(component));
+      }
+    }
+  }
+
   // Once one mode of the error dominates, successive changes shrink by a steady ratio, and the
   // rest of that series can be added at once (Aitken).
-  bool Sweep(std::span<const StateId> states, const Panel::Unknowns& unknowns) {
-    panel_.Assign(problem_, states, unknowns, values_);
+  bool Sweep(std::span<const StateId> states, Panel& panel, Panel::Mark from, Panel::Mark to) {
+    panel.Fold(from, to, values_);
     x_.assign(states.size(), last_value_);
     double last_sum = 0;
     double last_ratio = 0;
     bool done = false;
     for (int sweep = 0; sweep < kMostSweeps && !done; ++sweep) {
       before_ = x_;
-      const Panel::Movement movement = panel_.Sweep(x_.data(), 0);
+      const Panel::Movement movement = panel.Sweep(from, to, x_.data(), 0);
       done = states.size() == 1 ||
              movement.largest <= std::max(target_ / 2, 4 * kUnitRoundoff * std::abs(x_[0]));
       const double ratio = last_sum == 0 ? 0 : movement.sum / last_sum;
@@ -93,7 +144,7 @@ class ComponentSolver {
   double target_;
   Subsolver solve_;
   Run& run_;
-  Panel panel_;
+  uint32_t batch_states_;
   Vector x_;
   Vector before_;
   double last_value_ = 0;  // a component's values tend to be near those of the last
@@ -105,12 +156,7 @@ void SolveByComponents(Iterate& iterate, const Components& components, uint32_t 
                        uint32_t last, double target, Subsolver solve, Run& run) {
   if (first == last) return;
   Run aside = run.Aside();
-  ComponentSolver solver(iterate, components, target, solve, aside);
-  for (uint32_t component = first; component < last; ++component) {
-    PollCancellation();
-    if (component % 64 == 0 && aside.stopped()) break;
-    solver.Solve(component);
-  }
+  ComponentSolver(iterate, components, target, solve, aside).Solve(first, last);
 }
 
 }  // namespace bellman

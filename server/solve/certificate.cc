@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "server/graph/submodels.h"
+#include "server/linear/vectors.h"
 
 namespace bellman {
 namespace {
@@ -52,6 +53,22 @@ DiscountedProof ProveDiscounted(const Problem& problem, const Change& change, do
 double DistanceBeforeBackup(const Problem& problem, const Change& change) {
   return (change.largest() + BackupRounding(problem, change.magnitude)) / (1 - problem.discount) *
          kRoundUp;
+}
+
+// Two Q values drift apart by at most the span of the drift in values. Gaps are kept in single
+// precision, and each of the two Q values was rounded in proportion to its own size.
+bool StaysBehind(const Problem& problem, double gap, const Values& before, const Values& after) {
+  double lowest = 0;
+  double highest = 0;
+  const size_t size = size_t{problem.mdp.end()} + (problem.mdp.has_end_outcomes() ? 1 : 0);
+  for (size_t state = 0; state < size; ++state) {
+    const double drift = after[state] - before[state];
+    if (!std::isfinite(drift)) return false;
+    lowest = state == 0 ? drift : std::min(lowest, drift);
+    highest = state == 0 ? drift : std::max(highest, drift);
+  }
+  const double magnitude = LargestMagnitude(before) + LargestMagnitude(after);
+  return gap * (1 - 1e-6) > highest - lowest + (4 * BackupRounding(problem, magnitude + gap));
 }
 
 double LeastFall(const Problem& problem, const Values& values) {

@@ -30,6 +30,10 @@ DiscountedProof ProveDiscounted(const Problem& problem, const Change& change, do
 // How far the values that went into that backup are from the best ones.
 double DistanceBeforeBackup(const Problem& problem, const Change& change);
 
+// Whether each choice that a backup of `before` found over `gap` behind its state's best is still
+// behind that one at `after`. If so, a backup of `after` may leave those choices out.
+bool StaysBehind(const Problem& problem, double gap, const Values& before, const Values& after);
+
 // At discount 1: whether T upper < upper at every non-terminal state. If so, no policy earns more
 // than `upper`, and every policy that does not end loses without limit.
 bool IsAboveBest(const Problem& problem, const Values& upper);

@@ -17,10 +17,10 @@ namespace bellman {
 namespace {
 
 Gain SweepForGain(const Problem& problem, double tolerance, Run& run) {
-  constexpr Patience kPatience = {.at_least = 10, .at_most_to_go = 600};
+  const double work = (20 * BackupCost(problem.mdp)) + (600 * PolicySweepCost(problem.mdp));
   Iterate iterate(problem);
   if (problem.mdp.state_count() > LinearSolver::kDenseSize &&
-      ModifiedPolicyIteration(iterate, tolerance / 2, true, kPatience, run)) {
+      ModifiedPolicyIteration(iterate, tolerance / 2, true, {work / 8, work}, run)) {
     run.Uses("relative value iteration");
   }
   const Change change = iterate.Greedy();

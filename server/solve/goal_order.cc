@@ -188,7 +188,7 @@ GoalOrder OrderFromExits(const Problem& problem, const StateSet& region, const V
       offer(incoming.edges[at].other, length + incoming.edges[at].cost);
     }
   }
-  order.floor = order.states.empty() ? 0 : std::min(best_exit, 0.0) - (2.0 * farthest);
+  order.floor = order.states.empty() ? 0 : std::min(best_exit, 0.0) - (4.0 * farthest);
   return order;
 }
 

@@ -36,6 +36,15 @@ const Change& Iterate::Greedy(Buffer<float>* gaps) {
   return *change_;
 }
 
+void Iterate::Adopt(Iterate& part, ChoiceVector choice) {
+  std::swap(mutable_values(), part.values_);
+  std::swap(backed_, part.backed_);
+  choice_ = std::move(choice);
+  change_ = part.change_;
+  magnitude_ = part.magnitude_;
+  slack_ = part.slack_;
+}
+
 Change Iterate::Sweep() {
   const Change change =
       change_ ? *change_ : backup_(values_, backed_, {.values_are_zero = values_are_zero_});

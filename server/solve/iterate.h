@@ -31,6 +31,10 @@ class Iterate {
   const Values& backed() const { return backed_; }
   double slack() const { return slack_; }
 
+  // Takes over from `part`, after its Greedy. That has some of the same choices, among them the
+  // best at its values; `choice` is its policy, in this one's numbers.
+  void Adopt(Iterate& part, ChoiceVector choice);
+
   // Replaces the values by their backup. Leaves the policy alone unless Greedy came first.
   Change Sweep();
 

@@ -4,7 +4,9 @@
 #include <limits>
 #include <utility>
 
+#include "server/graph/numbered_blocks.h"
 #include "server/graph/reachability.h"
+#include "server/graph/submodels.h"
 #include "server/solve/by_components.h"
 #include "server/solve/goal_order.h"
 #include "server/solve/policy_iteration.h"
@@ -18,10 +20,27 @@ using Stage = LinearSolver::Stage;
 constexpr uint64_t kAnyRounds = std::numeric_limits<uint64_t>::max();
 constexpr uint32_t kTinyStates = 48;
 
-// A first look costs a fraction of what any other method spends on setting up.
-constexpr Patience kFirstLook = {.at_least = 10, .at_most_to_go = 250};
-// Where walks do not double back, the span falls little until they arrive, and then fast.
-constexpr Patience kUntilWalksArrive = {.at_least = 900, .at_most_to_go = 900};
+// Sweeps get about as long as multigrid would take. In a diffusion the first rate seen can be
+// trusted. In a flow the span falls little until walks arrive, and then fast.
+Patience PatienceFor(const Mdp& mdp, const Shape& shape) {
+  const double work = (20 * BackupCost(mdp)) + (1000 * PolicySweepCost(mdp));
+  return shape.diffusive ? Patience{work / 100, work / 2} : Patience{work / 2, 2 * work};
+}
+
+// Whether a few backups show episodes or the discount to be short.
+bool FadesFast(Iterate& iterate, double target, Run& run) {
+  constexpr int kBackups = 4;
+  constexpr double kFast = 0.7;
+  double before = kInfinity;
+  Change change;
+  for (int done = 0; done < kBackups && !run.stopped(); ++done) {
+    before = change.span();
+    change = iterate.Sweep();
+    run.Step(iterate, change);
+    if (iterate.Meets(change, target)) return true;
+  }
+  return change.span() < kFast * before;
+}
 
 bool ByLinearSolves(Iterate& iterate, double target, LinearSolver& solver, uint64_t most_rounds,
                     Run& run) {
@@ -30,7 +49,7 @@ bool ByLinearSolves(Iterate& iterate, double target, LinearSolver& solver, uint6
   };
   const bool met = PolicyIteration(iterate, target, false, most_rounds, evaluate, run);
   if (!solver.method().empty()) {
-    const bool chain = iterate.mdp().choice_count() <= iterate.mdp().state_count();
+    const bool chain = IsChain(iterate.mdp());
     run.Uses((chain ? "" : "policy iteration with ") + std::string(solver.method()));
   }
   return met;
@@ -49,13 +68,22 @@ void SpreadFromBestState(Iterate& iterate, double target, Run& run) {
   SweepInOrder(iterate, plan, plan.order, std::max(target, iterate.Greedy().span()), aside);
 }
 
-bool ByStrongestSolvers(Iterate& iterate, double target, Run& run) {
-  LinearSolver solver(run.control(), Stage::kMultigrid, Stage::kSparseLu);
+// Returns whether that is the end of it: the target, a limit, or rounding.
+bool ByStrongSolvers(Iterate& iterate, double target, Stage stage, Run& run) {
+  LinearSolver solver(run.control(), stage, stage);
   constexpr uint64_t kUsualRounds = 25;
-  if (ByLinearSolves(iterate, target, solver, kUsualRounds, run)) return true;
-  if (run.stopped()) return false;
+  if (ByLinearSolves(iterate, target, solver, kUsualRounds, run) || run.stopped()) return true;
+  if (solver.failed()) return false;
   if (iterate.Greedy().switched > 0) SpreadFromBestState(iterate, target, run);
-  return ByLinearSolves(iterate, target, solver, kAnyRounds, run);
+  return ByLinearSolves(iterate, target, solver, kAnyRounds, run) || !solver.failed();
+}
+
+// Declines where the factors would be dense, even before ordering them, which is slow there.
+bool BySparseLu(Iterate& iterate, double target, Run& run) {
+  constexpr StateId kLargestDense = 5000;
+  const Mdp& mdp = iterate.mdp();
+  return (mdp.state_count() <= kLargestDense || !SampleShape(mdp).scattered) &&
+         ByStrongSolvers(iterate, target, Stage::kSparseLu, run);
 }
 
 }  // namespace
@@ -92,21 +120,15 @@ void Method::Improve(Iterate& iterate, double target, Run& run) {
     case Kind::kPolicyIteration:
       ByPolicyRounds(iterate, target, run);
       break;
-    case Kind::kComponents: {
-      const Components components = StrongComponents(iterate.mdp());
-      SolveComponents(iterate, components, 0, components.size(), target, run);
-      run.Uses("component by component");
-      run.Step(iterate, iterate.Greedy());
+    case Kind::kComponents:
+      ByComponents(iterate, StrongComponents(iterate.mdp()), target, run);
       break;
-    }
     case Kind::kSynchronous:
       Synchronously(iterate, target, kEndlessPatience, run);
       break;
-    case Kind::kSparseLu: {
-      LinearSolver solver(run.control(), Stage::kSparseLu, Stage::kSparseLu);
-      ByLinearSolves(iterate, target, solver, kAnyRounds, run);
+    case Kind::kSparseLu:
+      if (!BySparseLu(iterate, target, run)) ImproveAutomatically(iterate, target, run);
       break;
-    }
   }
   first_call_ = false;
 }
@@ -115,27 +137,39 @@ void Method::Improve(Iterate& iterate, double target, Run& run) {
 bool Method::ImproveAutomatically(Iterate& iterate, double target, Run& run) {
   const bool sweeps_only = kind_ == Kind::kValueIteration;
   if (!sweeps_only && iterate.mdp().state_count() <= kTinyStates) {
-    return ByStrongestSolvers(iterate, target, run);
+    return ByStrongSolvers(iterate, target, Stage::kMultigrid, run);
   }
   if (plan_ && SweepByPlan(iterate, target, run)) return true;
-  if (Synchronously(iterate, target, kFirstLook, run) || run.stopped()) return true;
-  const Shape shape = SampleShape(iterate.mdp(), iterate.choice());
-  if (shape.scattered && !sweeps_only) {
-    LinearSolver solver(run.control(), Stage::kGaussSeidel, Stage::kGaussSeidel);
-    if (ByLinearSolves(iterate, target, solver, kAnyRounds, run) || run.stopped()) return true;
+  const Mdp& mdp = iterate.mdp();
+  if (const std::optional<Components> blocks = NumberedBlocks(mdp)) {
+    if (ByComponents(iterate, *blocks, target, run) || run.stopped()) return true;
   }
-  if (ByStructure(iterate, target, !shape.scattered, run) || run.stopped()) return true;
-  if (!sweeps_only) {
-    if (!shape.diffusive && Synchronously(iterate, target, kUntilWalksArrive, run)) return true;
-    if (ByStrongestSolvers(iterate, target, run)) return true;
+  const Shape shape = SampleShape(mdp);
+  const bool structure_first =
+      shape.has_exits && !shape.scattered && !FadesFast(iterate, target, run);
+  const auto by_sweeps = [&] {
+    return Synchronously(iterate, target, PatienceFor(mdp, shape), run) || run.stopped();
+  };
+  if (!structure_first && by_sweeps()) return true;
+  const bool one_diffusion = shape.diffusive && !shape.has_exits && !sweeps_only;
+  if (!one_diffusion && (ByStructure(iterate, target, !shape.scattered, run) || run.stopped())) {
+    return true;
   }
-  // Short of memory, sweeps are all that is left.
-  return Synchronously(iterate, target, sweeps_only ? kEndlessPatience : kUntilWalksArrive, run);
+  if (sweeps_only) return Synchronously(iterate, target, kEndlessPatience, run);
+  if (structure_first && by_sweeps()) return true;
+  if (!shape.has_exits && iterate.Greedy().span() < iterate.Greedy().largest() / 10)
+    iterate.Center();
+  if (ByStrongSolvers(iterate, target, Stage::kMultigrid, run)) return true;
+  // Multigrid fails on some flows that circle, and needs memory. Factors cost more of everything.
+  const double work = 1e4 * PolicySweepCost(mdp);
+  return Synchronously(iterate, target, {work / 100, work}, run) || run.stopped() ||
+         BySparseLu(iterate, target, run) ||
+         Synchronously(iterate, target, {work, 100 * work}, run);
 }
 
 bool Method::Synchronously(Iterate& iterate, double target, Patience patience, Run& run) const {
-  const bool chain = iterate.mdp().choice_count() <= iterate.mdp().state_count();
-  const bool follow_policy = kind_ == Kind::kAutomatic;
+  const bool chain = IsChain(iterate.mdp());
+  const bool follow_policy = kind_ != Kind::kValueIteration && kind_ != Kind::kSynchronous;
   const bool met = ModifiedPolicyIteration(iterate, target, follow_policy, patience, run);
   if (met || run.stopped()) {
     run.Uses(chain ? "sweeps" : follow_policy ? "modified policy iteration" : "value iteration");
@@ -154,7 +188,6 @@ bool Method::SweepByPlan(Iterate& iterate, double target, Run& run) {
 
 bool Method::ByStructure(Iterate& iterate, double target, bool try_goal_order, Run& run) {
   const Components components = StrongComponents(iterate.mdp());
-  run.Uses("SCC");
   if (components.size() == 0) return false;
   uint32_t largest = 0;
   for (uint32_t component = 0; component < components.size(); ++component) {
@@ -165,6 +198,11 @@ bool Method::ByStructure(Iterate& iterate, double target, bool try_goal_order, R
     if (!try_goal_order || IsClosed(iterate.mdp(), components, largest)) return false;
     return FromGoal(iterate, components, largest, target, run);
   }
+  return ByComponents(iterate, components, target, run);
+}
+
+bool Method::ByComponents(Iterate& iterate, const Components& components, double target,
+                          Run& run) const {
   SolveComponents(iterate, components, 0, components.size(), target, run);
   run.Uses("component by component");
   run.Step(iterate, iterate.Greedy());
@@ -179,7 +217,6 @@ bool Method::FromGoal(Iterate& iterate, const Components& components, uint32_t l
   StateSet region(size_t{mdp.end()} + 1, 0);
   for (const StateId state : components[largest]) region[state] = 1;
   const GoalOrder goal = OrderFromExits(iterate.problem(), region, iterate.values());
-  run.Uses("ORDER");
   std::vector<StateId> order = components.states;
   std::ranges::copy(goal.states, order.begin() + components.begin[largest]);
   plan_ = std::make_shared<SweepPlan>(std::move(order), mdp.state_count());

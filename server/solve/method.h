@@ -20,7 +20,7 @@ class Method {
     kPolicyIteration,  // from the iterate's policy, if it has one
     kComponents,
     kSynchronous,
-    kSparseLu,  // for a chain
+    kSparseLu,  // for a chain; automatic if the factors would be too large
   };
 
   explicit Method(Kind kind) : kind_(kind) {}
@@ -42,6 +42,7 @@ class Method {
   bool SweepByPlan(Iterate& iterate, double target, Run& run);
   bool Synchronously(Iterate& iterate, double target, Patience patience, Run& run) const;
   bool ByStructure(Iterate& iterate, double target, bool try_goal_order, Run& run);
+  bool ByComponents(Iterate& iterate, const Components& components, double target, Run& run) const;
   bool FromGoal(Iterate& iterate, const Components& components, uint32_t largest, double target,
                 Run& run);
   bool ByPolicyRounds(Iterate& iterate, double target, Run& run);

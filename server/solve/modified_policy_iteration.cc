@@ -7,87 +7,83 @@
 
 #include "server/base/parallel.h"
 #include "server/graph/submodels.h"
+#include "server/solve/bicgstab.h"
+#include "server/solve/certificate.h"
 
 namespace bellman {
 namespace {
 
-// The work of one policy sweep, for a policy of typical rows.
-double PolicySweepCost(const Mdp& mdp) {
-  const double rows = mdp.shared_rows() ? mdp.shared_rows()->size() : 0;
-  double own_rows = 0;
-  for (const Block& block : mdp.blocks()) own_rows += block.moves->rows.size();
-  const double row_length = static_cast<double>(mdp.entry_count()) / std::max(rows + own_rows, 1.0);
-  return std::min(BackupCost(mdp), mdp.state_count() * (row_length + 3));
-}
-
 // Watches how fast the span falls for the work spent.
 class Pace {
  public:
-  Pace(Patience patience, double target, double unit_cost)
-      : patience_(patience), target_(target), unit_cost_(unit_cost) {}
+  Pace(Patience patience, double target) : patience_(patience), target_(target) {}
 
-  void Spend(const Mdp& swept) { spent_ += BackupCost(swept) / unit_cost_; }
-
-  // Takes the spans of successive sweeps of one operator, `sweeps` apart and each costing `cost`.
-  void Observe(double before, double after, double sweeps, double cost) {
-    const double fall = std::log(before / after);
-    to_go_ = fall > 0 ? std::log(after / target_) / fall * sweeps * cost / unit_cost_ : kInfinity;
+  void Spend(double work) { spent_ += work; }
+  // Takes the span of a backup of the whole model.
+  void Reach(double span) {
+    if (first_span_ == 0) first_span_ = span;
+    halfway_ = halfway_ || span / target_ < first_span_ / span;
   }
+  // Takes the span now, and the work that it takes to divide it by e.
+  void Expect(double span, double work_per_fall) {
+    to_go_ = std::log(std::max(span / target_, 1.0)) * work_per_fall;
+  }
+  // Judges by the rate from now on.
+  void EndGrace() { spent_ = std::max(spent_, patience_.at_least + 1); }
 
   bool exhausted() const {
-    return spent_ > patience_.at_least &&
-           (to_go_ > patience_.at_most_to_go ||
-            spent_ > patience_.at_least + (3 * patience_.at_most_to_go));
+    const bool hopeful = halfway_ || to_go_ <= patience_.at_most_to_go;
+    return spent_ > patience_.at_least + (hopeful ? 2 * patience_.at_most_to_go : 0);
   }
 
  private:
   Patience patience_;
   double target_;
-  double unit_cost_;
   double spent_ = 0;
   double to_go_ = 0;
+  double first_span_ = 0;
+  bool halfway_ = false;  // in digits
 };
 
 class Sweeper {
  public:
-  Sweeper(double target, bool follow_policy, Pace pace, Run& run)
-      : target_(target), follow_policy_(follow_policy), pace_(pace), run_(run) {}
+  Sweeper(bool follow_policy, Pace pace, Run& run)
+      : follow_policy_(follow_policy), pace_(pace), run_(run) {}
 
-  bool Solve(Iterate& iterate, double target) {
+  bool Solve(Iterate& iterate, double target, bool shortlisted) {
     const Mdp& mdp = iterate.mdp();
+    if (follow_policy_ && IsChain(mdp)) {
+      moving_ = 0;
+      return Evaluate(iterate, target, kInfinity, true, &run_);
+    }
     const double dearness = BackupCost(mdp) / PolicySweepCost(mdp);
-    if (dearness < kWorthSelecting) {
-      while (!Sweep(iterate, target, kInfinity, &run_)) {
-        if (pace_.exhausted() || run_.stopped()) return false;
-      }
-      return true;
+    while (dearness < kWorthSelecting && (!follow_policy_ || reach_ < kSlowReach)) {
+      if (Sweep(iterate, target, kSweepsPerLook + 1, &run_)) return true;
+      if (GivesUp()) return false;
     }
     Buffer<float> gaps;
     bool want_gaps = false;
     for (int round = 0;; ++round) {
       const Change change = iterate.Greedy(want_gaps ? &gaps : nullptr);
       if (iterate.Meets(change, target)) return true;
-      if (pace_.exhausted() || run_.stopped() || !std::isfinite(change.span())) return false;
+      if (!shortlisted) pace_.Reach(change.span());
+      if (GivesUp() || !std::isfinite(change.span())) return false;
       run_.Step(iterate, change);
-      pace_.Spend(mdp);
-      iterate.Sweep();
-      if (want_gaps && SolveShortlist(iterate, gaps, change.span(), target)) {
+      pace_.Spend(BackupCost(mdp));
+      if (want_gaps && SolveShortlist(iterate, gaps, target)) {
         want_gaps = false;
         continue;
       }
-      const double settled = 1 - (static_cast<double>(change.switched) / mdp.state_count());
-      const double sweeps = std::ceil(dearness * (settled == 1 ? 50 : 2));
+      iterate.Sweep();
+      moving_ = shortlisted && round == 0
+                    ? moving_ / 4
+                    : static_cast<double>(change.switched) / mdp.state_count();
       if (follow_policy_) {
-        Iterate chain({PolicyChain(mdp, iterate.choice()), iterate.problem().discount,
-                       iterate.problem().sign});
-        std::swap(chain.mutable_values(), iterate.mutable_values());
-        const double enough = settled == 1 ? 0 : change.span() * std::min(0.1, (1 - settled) / 4);
-        Sweep(chain, std::max(target / 2, enough), sweeps, nullptr);
-        std::swap(chain.mutable_values(), iterate.mutable_values());
+        FollowPolicy(iterate, change.span(), target, dearness);
       } else {
         Sweep(iterate, change.span() / 4, 16, &run_);
       }
-      want_gaps = round > 0 && fast_;
+      want_gaps = (round > 0 || shortlisted) && reach_ < kFarReach && dearness > kWorthSelecting;
     }
   }
 
@@ -95,64 +91,137 @@ class Sweeper {
   // Selecting choices pays only if a backup costs this many policy sweeps.
   static constexpr double kWorthSelecting = 1.7;
   static constexpr int kSweepsPerLook = 6;
+  static constexpr double kSlowReach = 4;
+  static constexpr double kFarReach = 50;
+  static constexpr double kNearlySettled = 0.03;
+  static constexpr double kKrylovProducts = 80;  // between looks at the true residual
+  static constexpr double kLikelyDrift = 0.3;    // between choices, as a share of the most
+
+  // One product with its share of vector arithmetic.
+  static double KrylovCost(const Mdp& chain) {
+    return BackupCost(chain) + (10.0 * chain.state_count());
+  }
+
+  bool GivesUp() const { return pace_.exhausted() || run_.stopped(); }
+
+  // Evaluates the greedy policy: the fewer states have switched, the better.
+  void FollowPolicy(Iterate& iterate, double span, double target, double dearness) {
+    const Problem& problem = iterate.problem();
+    Iterate chain({PolicyChain(problem.mdp, iterate.choice()), problem.discount, problem.sign});
+    pace_.Spend(3 * BackupCost(chain.mdp()));
+    std::swap(chain.mutable_values(), iterate.mutable_values());
+    const double enough = std::max(target / 2, span * std::min(0.1, moving_ / 4));
+    const double effort = moving_ == 0 ? 30 : moving_ < 0.5 ? 2 : 0.5;
+    Evaluate(chain, enough, std::ceil(dearness * effort) + 6, moving_ < kNearlySettled, nullptr);
+    std::swap(chain.mutable_values(), iterate.mutable_values());
+  }
+
+  // By plain sweeps, about `most` of them, or by Krylov steps while those do better.
+  bool Evaluate(Iterate& chain, double target, double most, bool may_use_krylov, Run* counted) {
+    do {
+      const double sweeps = most < 2 * kSweepsPerLook ? most : kSweepsPerLook + 1;
+      if (Sweep(chain, target, sweeps, counted)) return true;
+      most -= sweeps;
+      while (may_use_krylov && reach_ > krylov_reach_ && !GivesUp()) {
+        if (TakeKrylovSteps(chain, target, counted)) return true;
+      }
+    } while (most > 0 && !GivesUp());
+    return false;
+  }
+
+  bool TakeKrylovSteps(Iterate& chain, double target, Run* counted) {
+    const double before = span_;
+    const int products = ImproveByBicgstab(chain, target, kKrylovProducts, run_);
+    const bool met = Sweep(chain, target, 1, counted);
+    const double work = products * KrylovCost(chain.mdp());
+    const double fall = std::log(before / span_);
+    pace_.Spend(work);
+    if (met || fall > std::max(work / BackupCost(chain.mdp()) / reach_, 1.0)) {
+      run_.Uses("Krylov steps");
+      pace_.Expect(span_, work / fall);
+    } else {
+      krylov_reach_ = fall > 1 ? 2 * reach_ : kInfinity;
+      if (reach_ > kFarReach && moving_ == 0) pace_.EndGrace();
+    }
+    return met;
+  }
 
   // Sweeps until the span is within `target`, which it returns, or `most` times.
   bool Sweep(Iterate& iterate, double target, double most, Run* counted) {
+    const double cost = BackupCost(iterate.mdp());
     double earlier = 0;
     for (int64_t done = 0; static_cast<double>(done) < most; ++done) {
       const Change change = iterate.Sweep();
-      pace_.Spend(iterate.mdp());
+      span_ = change.span();
+      pace_.Spend(cost);
       if (counted != nullptr) counted->Step(iterate, change);
-      if (done > 0 && (done % kSweepsPerLook == 0 || change.span() <= target)) {
+      if (done > 0 && (done % kSweepsPerLook == 0 || span_ <= target)) {
         const int sweeps = 1 + static_cast<int>((done - 1) % kSweepsPerLook);
-        pace_.Observe(earlier, change.span(), sweeps, BackupCost(iterate.mdp()));
-        reach_ = 1 / (1 - std::min(std::pow(change.span() / earlier, 1.0 / sweeps), 0.999));
-        fast_ = reach_ < 50;
+        reach_ = 1 / (1 - std::min(std::pow(span_ / earlier, 1.0 / sweeps), 0.9999));
+        // Krylov steps take about the square root of the sweeps.
+        const double by_krylov = follow_policy_ && reach_ > krylov_reach_
+                                     ? std::sqrt(reach_) * KrylovCost(iterate.mdp())
+                                     : kInfinity;
+        pace_.Expect(span_, std::min(reach_ * cost, by_krylov));
       }
       if (iterate.Meets(change, target)) return true;
-      if (done % kSweepsPerLook == 0) earlier = change.span();
-      if (pace_.exhausted() || run_.stopped()) break;
+      if (done % kSweepsPerLook == 0) earlier = span_;
+      if ((done >= kSweepsPerLook && pace_.exhausted()) || run_.stopped()) break;
     }
     return false;
   }
 
   // Solves the model of the choices that the values' remaining drift could make best, if they are
   // few. Dropping one wrongly costs another round, and nothing else.
-  bool SolveShortlist(Iterate& iterate, const Buffer<float>& gaps, double span, double target) {
-    const Mdp& mdp = iterate.mdp();
-    const auto behind = static_cast<float>(span * reach_);
+  bool SolveShortlist(Iterate& iterate, const Buffer<float>& gaps, double target) {
+    const Problem& problem = iterate.problem();
+    const Mdp& mdp = problem.mdp;
+    const auto behind = static_cast<float>(iterate.Greedy().span() * reach_ * kLikelyDrift);
     ChoiceSet kept(gaps.size());
     ParallelRanges(gaps.size(), size_t{1} << 16, [&](size_t first, size_t last) {
       std::transform(&gaps[first], gaps.data() + last, &kept[first],
                      [behind](float gap) { return gap <= behind; });
     });
     const auto count = static_cast<uint64_t>(std::ranges::count(kept, 1));
-    if (count > mdp.choice_count() / 3 ||
+    if (count > (mdp.choice_count() * 3 / 10) + (mdp.state_count() / 2) ||
         !run_.control().TryReserve(mdp.MemoryBytes() / mdp.choice_count() * count)) {
       return false;
     }
     const Restriction shortlist(mdp, kept);
-    Iterate narrow({shortlist.mdp(), iterate.problem().discount, iterate.problem().sign});
-    std::swap(narrow.mutable_values(), iterate.mutable_values());
-    Solve(narrow, target * 0.9);
-    std::swap(narrow.mutable_values(), iterate.mutable_values());
+    Iterate narrow({shortlist.mdp(), problem.discount, problem.sign});
+    narrow.mutable_values() = iterate.backed();
+    const bool met = Solve(narrow, target, true);
+    if (met && StaysBehind(problem, behind, iterate.values(), narrow.values())) {
+      narrow.Greedy();
+      iterate.Adopt(narrow, shortlist.Lift(narrow.choice()));
+    } else {
+      std::swap(narrow.mutable_values(), iterate.mutable_values());
+    }
     return true;
   }
 
-  double target_;
   bool follow_policy_;
   Pace pace_;
   Run& run_;
-  double reach_ = kInfinity;  // how many spans the values have still to drift, at the rate seen
-  bool fast_ = false;
+  double span_ = kInfinity;  // of the last sweep
+  double reach_ = 1;         // how many spans the values have still to drift, at the rate seen
+  double moving_ = 1;        // the share of states that switched last
+  double krylov_reach_ = kSlowReach;  // beyond which Krylov steps are worth trying
 };
 
 }  // namespace
 
+double PolicySweepCost(const Mdp& mdp) {
+  const double rows = mdp.shared_rows() ? mdp.shared_rows()->size() : 0;
+  double own_rows = 0;
+  for (const Block& block : mdp.blocks()) own_rows += block.moves->rows.size();
+  const double row_length = static_cast<double>(mdp.entry_count()) / std::max(rows + own_rows, 1.0);
+  return std::clamp(mdp.state_count() * (row_length + 3), 1.0, std::max(BackupCost(mdp), 1.0));
+}
+
 bool ModifiedPolicyIteration(Iterate& iterate, double target, bool follow_policy, Patience patience,
                              Run& run) {
-  const Pace pace(patience, target, std::max(PolicySweepCost(iterate.mdp()), 1.0));
-  return Sweeper(target, follow_policy, pace, run).Solve(iterate, target);
+  return Sweeper(follow_policy, Pace(patience, target), run).Solve(iterate, target, false);
 }
 
 }  // namespace bellman

@@ -8,22 +8,18 @@
 
 namespace bellman {
 
-// A few states' choices, copied into the form that Gauss-Seidel sweeps run fastest on: self-loops
+// Some states' choices, copied into the form that Gauss-Seidel sweeps run fastest on: self-loops
 // divided out, states of known value folded into a constant, and four choices side by side over
 // the next states that they share, so that a sweep needs no gathers.
 class Panel {
  public:
   static constexpr uint32_t kLanes = 4;
+  using Lanes = std::array<double, kLanes>;  // one number for each of four choices
 
-  // The weights of four choices on four next states.
-  struct Square {
-    std::array<uint32_t, kLanes> position;
-    std::array<std::array<double, kLanes>, kLanes> weight;  // by next state, then choice
-  };
   // Four choices of one state. Those that do not exist have a constant of minus infinity.
   struct Group {
-    std::array<double, kLanes> constant;
-    uint32_t squares;
+    Lanes constant;
+    uint32_t slots;  // the unknowns that they read, padded to a multiple of kLanes
     bool ends_state;
   };
   // What a sweep did to the values.
@@ -31,7 +27,6 @@ class Panel {
     double largest = 0;
     double sum = 0;
   };
-
   // The states whose values are being sought, and where in the swept vector each is kept: state s
   // is at position[s] - first, if that is below `count`.
   struct Unknowns {
@@ -39,25 +34,56 @@ class Panel {
     uint32_t first;
     uint32_t count;
   };
+  // A place in a panel. The states added between two marks are swept together.
+  struct Mark {
+    size_t group = 0;
+    size_t slot = 0;
+    size_t known = 0;
+  };
 
-  // Replaces the contents by `states`. Those outside `unknowns` are worth `known`.
-  void Assign(const Problem& problem, std::span<const StateId> states, const Unknowns& unknowns,
-              const Values& known);
+  void Clear() { end_ = {}; }
+  Mark end() const { return end_; }
+  // Reads no values but terminal ones, so it can run ahead of the sweeps, on another thread.
+  void Add(const Problem& problem, std::span<const StateId> states, const Unknowns& unknowns);
 
+  // Takes in the values of the states that are not unknowns. Call it once, before sweeping.
+  void Fold(Mark from, Mark to, const Values& values);
   // Updates each state in turn, in place: the first is at x[first].
-  Movement Sweep(double* x, uint32_t first) const;
+  Movement Sweep(Mark from, Mark to, double* x, uint32_t first) const;
 
-  std::span<const Square> squares() const { return squares_; }
-  bool empty() const { return groups_.empty(); }
+  // The unknowns that the panel reads, with repeats.
+  std::span<const uint32_t> positions() const { return {position_.data(), end_.slot}; }
+  // How far before itself a typical group reads, if the panel's first state is at x[first].
+  double TypicalStride(uint32_t first) const;
 
  private:
-  void AddGroup(const Problem& problem, StateId state, const Choices& choices, uint32_t first,
-                const Unknowns& unknowns, const Values& known);
+  class Builder;
+  struct Known {
+    Lanes weight;
+    uint32_t group;
+    StateId state;
+  };
 
+  // For merging one group's entries into columns.
+  struct Scratch {
+    struct Recent {
+      uint64_t column;  // counted over all groups
+      StateId state;
+    };
+
+    Buffer<Lanes> merged;                 // by column; all but the first are 0 between groups
+    Buffer<StateId> next;                 // by column
+    Buffer<uint32_t> column;              // by entry
+    std::array<Recent, 128> recent = {};  // by a state's low bits
+    uint64_t columns_given = 0;
+  };
+
+  Mark end_;
+  Scratch scratch_;
   Buffer<Group> groups_;
-  Buffer<Square> squares_;
-  // Where in squares_ a position was last put, by its low bits. Checked before use.
-  std::array<uint32_t, 256> recent_slot_ = {};
+  Buffer<uint32_t> position_;  // by slot
+  Buffer<Lanes> weight_;       // by slot
+  Buffer<Known> known_;
 };
 
 }  // namespace bellman

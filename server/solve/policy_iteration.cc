@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "server/graph/reachability.h"
@@ -42,6 +43,7 @@ bool EvaluateByLinearSolve(Iterate& chain, double target, LinearSolver& solver) 
 bool PolicyIteration(Iterate& iterate, double target, bool from_policy, uint64_t most_rounds,
                      Evaluator evaluate, Run& run) {
   constexpr int kIdleRounds = 4;
+  constexpr int kFruitlessRounds = 25;
   const Problem& problem = iterate.problem();
   if (!from_policy && iterate.Meets(iterate.Greedy(), target)) return true;
   double span = from_policy ? 0 : iterate.Greedy().span();
@@ -49,6 +51,8 @@ bool PolicyIteration(Iterate& iterate, double target, bool from_policy, uint64_t
   double roughness = 0.1;
   ChoiceVector evaluated;
   int idle_rounds = 0;
+  int fruitless_rounds = 0;
+  double highest_total = -kInfinity;
   for (uint64_t round = 0; round < most_rounds && !run.stopped(); ++round) {
     ChoiceVector choice = iterate.choice();
     if (problem.discount == 1 && MakeEnd(problem.mdp, choice, evaluated))
@@ -58,7 +62,8 @@ bool PolicyIteration(Iterate& iterate, double target, bool from_policy, uint64_t
 
     Iterate chain({PolicyChain(problem.mdp, evaluated), problem.discount, problem.sign});
     std::swap(chain.mutable_values(), iterate.mutable_values());
-    const bool solved = evaluate(chain, std::max(target / 2, settled ? 0 : roughness * span));
+    const bool finish = settled || roughness * span < 10 * target;
+    const bool solved = evaluate(chain, finish ? target / 2 : roughness * span);
     std::swap(chain.mutable_values(), iterate.mutable_values());
     if (!solved) return false;
 
@@ -72,7 +77,12 @@ bool PolicyIteration(Iterate& iterate, double target, bool from_policy, uint64_t
     // Rounding can make a policy stand still, or flip between equals, short of the target.
     const bool idle = settled || span < 1000 * iterate.Noise();
     idle_rounds = improved ? 0 : idle_rounds + (idle ? 1 : 0);
-    if (idle_rounds == kIdleRounds || !std::isfinite(span)) return false;
+    // So can evaluations that rounding has spoilt, at any span.
+    const double total = std::accumulate(iterate.values().begin(), iterate.values().end(), 0.0);
+    fruitless_rounds = improved || total > highest_total ? 0 : fruitless_rounds + 1;
+    highest_total = improved ? total : std::max(highest_total, total);
+    if (idle_rounds == kIdleRounds || fruitless_rounds == kFruitlessRounds || !std::isfinite(span))
+      return false;
     const double moving = static_cast<double>(change.switched) / problem.mdp.state_count();
     // Rough evaluations can cycle, so they grow finer with the rounds.
     roughness = std::clamp(moving * 10, 1e-3, 0.1) *

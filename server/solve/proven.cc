@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "server/linear/system.h"
+#include "server/solve/plateaus.h"
 #include "server/solve/refinement.h"
 #include "server/solve/total_proof.h"
 
@@ -66,7 +67,7 @@ class Prover {
     Answer best;
     for (int attempt = 1;; ++attempt) {
       method_.Improve(*iterate_, target, run_);
-      Answer answer = Prove(true);
+      Answer answer = attempt == 1 && problem_.discount == 1 ? FirstTotalProof() : Prove(true);
       const double proven = answer.bounds.error;
       // Values are doubles in the end. The small ones should be right even where the large cannot.
       const double rounding = Refinement::Rounding(LargestMagnitude(answer.values));
@@ -104,6 +105,20 @@ class Prover {
     Answer answer = problem_.discount < 1 ? ProveWithDiscount() : ProveWithoutDiscount(may_solve);
     if (refinement_) answer.values = refinement_->Total(answer.values);
     return answer;
+  }
+
+  // The cheapest proof first. A wide plateau would make the search for weights long, and vain.
+  Answer FirstTotalProof() {
+    constexpr uint64_t kWidePlateau = 200;
+    Answer answer = Prove(false);
+    if (std::isfinite(answer.bounds.error)) return answer;
+    if (run_.stopped()) return Prove(true);
+    const Plateaus plateaus(problem_, iterate_->values(), request_.tolerance);
+    if (plateaus.tied_choices() < kWidePlateau) answer = Prove(true);
+    if (std::isfinite(answer.bounds.error) || plateaus.tied_choices() == 0) return answer;
+    Answer across = plateaus.Prove(run_);
+    if (std::isfinite(across.bounds.error)) return across;
+    return plateaus.tied_choices() < kWidePlateau ? answer : Prove(true);
   }
 
   Answer ProveWithDiscount() {

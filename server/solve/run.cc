@@ -3,8 +3,6 @@
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
-#include <cstdio>
-#include <cstdlib>
 #include <utility>
 
 #include "server/solve/certificate.h"
@@ -42,10 +40,6 @@ void Run::Step(Progress progress) {
 }
 
 void Run::Step(const Iterate& iterate, const Change& change) {
-  if (static const bool trace = getenv("TRACE"); trace)
-    fprintf(stderr, "%8.2f ms %s n=%u c=%lu span %g switched %lu\n", control_.Seconds() * 1e3,
-            aside_ ? "  aside" : "", iterate.mdp().state_count(), iterate.mdp().choice_count(),
-            change.span(), change.switched);
   if (&iterate == watched_ && iterate.problem().discount < 1) {
     Proved(ProveDiscounted(iterate.problem(), change, 0).bounds.error);
   }
@@ -53,13 +47,7 @@ void Run::Step(const Iterate& iterate, const Change& change) {
 }
 
 void Run::Uses(std::string_view method) {
-  if (static const bool trace = getenv("TRACE"); trace)
-    fprintf(stderr, "%8.2f ms uses %s\n", control_.Seconds() * 1e3, std::string(method).c_str());
   if (std::ranges::find(methods_, method) == methods_.end()) methods_.emplace_back(method);
-}
-
-void Run::UsesAllOf(const Run& other) {
-  for (const std::string& method : other.methods_) Uses(method);
 }
 
 void Run::Describe(Solution& solution) {

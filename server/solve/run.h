@@ -36,7 +36,6 @@ class Run {
 
   // Notes a method, for the summary.
   void Uses(std::string_view method);
-  void UsesAllOf(const Run& other);
 
   // Fills in the iterations, method, history and time.
   void Describe(Solution& solution);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "server/model/mdp.h"
-#include "server/model/policy.h"
 
 namespace bellman {
 
@@ -9,10 +8,12 @@ namespace bellman {
 struct Shape {
   // A few moves reach thousands of states, so there is no order or locality to exploit.
   bool scattered;
-  // Walks under the policy often come back to where they just were, so news spreads by diffusion.
+  // Episodes can end, or some state is absorbing. This much is exact.
+  bool has_exits;
+  // Random walks often come back to where they just were, so news spreads by diffusion.
   bool diffusive;
 };
 
-Shape SampleShape(const Mdp& mdp, const ChoiceVector& choice);
+Shape SampleShape(const Mdp& mdp);
 
 }  // namespace bellman

@@ -8,25 +8,37 @@
 #include "server/linear/multiply.h"
 #include "server/model/mdp_writer.h"
 #include "server/solve/certificate.h"
+#include "server/solve/goal_order.h"
 #include "server/solve/method.h"
 
 namespace bellman {
 namespace {
 
+// With each move costing 1: if no value falls by as much as 1 in a backup, the greedy policy gains
+// ground on every move, so it arrives.
+bool Arrives(Iterate& moves) {
+  const Change change = moves.Greedy();
+  return -change.lowest + moves.slack() + BackupRounding(moves.problem(), change.magnitude) < 0.9;
+}
+
 // Any choice that can lead nearer arrives in the end, but may take exponentially long. So solve,
-// roughly, for the fewest moves; a residual under the cost of a move shows that the policy arrives.
-ChoiceVector Steer(const Mdp& mdp, const ChoiceSet& allowed, const Run& run) {
+// roughly, for the fewest moves. From below, values only rise, and a few sweeps are enough.
+ChoiceVector Steer(const Mdp& mdp, const ChoiceSet& allowed, const StateSet& travelling,
+                   const Run& run) {
+  constexpr double kPessimism = 3;
+  constexpr double kFineness = 40;
   const Restriction part(mdp, allowed);
   Iterate moves({WithRewards(part.mdp(), [&](StateId state, double* rewards) {
     std::fill_n(rewards, part.mdp().choices(state).size(), -1.0);
   })});
   Run aside = run.Aside();
-  Method(Method::Kind::kAutomatic).Improve(moves, 0.25, aside);
-  const Change change = moves.Greedy();
-  const bool arrives =
-      change.largest() + moves.slack() + BackupRounding(moves.problem(), change.magnitude) < 1;
-  return part.Lift(arrives ? moves.choice()
-                           : CanReach(part.mdp(), TerminalStates(part.mdp())).choice);
+  GoalOrder goal = OrderFromExits(moves.problem(), travelling, moves.values());
+  moves.mutable_values() = ConstantValues(moves.problem(), kPessimism * goal.floor);
+  SweepPlan plan(goal.states, mdp.state_count());
+  SweepInOrder(moves, plan, goal.states, -goal.floor / kFineness, aside);
+  if (!Arrives(moves)) Method(Method::Kind::kAutomatic).Improve(moves, 0.25, aside);
+  return part.Lift(Arrives(moves) ? moves.choice()
+                                  : CanReach(part.mdp(), TerminalStates(part.mdp())).choice);
 }
 
 int32_t FirstInside(const Mdp& mdp, const EndComponents& loops, StateId state) {
@@ -59,7 +71,7 @@ ChoiceVector LiftPolicy(const Mdp& mdp, const EndComponents& loops, const Quotie
                          [&](const Move& move) {
                            return travelling[move.state] != 0 && loops.inside[move.number] != 0;
                          }),
-            run);
+            travelling, run);
   for (StateId state = 0; state < mdp.state_count(); ++state) {
     if (travelling[state] != 0) lifted[state] = steered[state];
   }

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "server/linear/system.h"
+#include "server/linear/linear_solver.h"
 #include "server/model/mdp_writer.h"
 #include "server/solve/method.h"
 
@@ -39,7 +39,9 @@ Values WeightsFromSteps(const Iterate& iterate, double margin, Run& run) {
       rewards[choice] = std::max(1 + (advantage / margin), -1e30);
     }
   };
-  Iterate steps({WithRewards(problem.mdp, write)});
+  // Only dense elimination can count further than this discount lets the steps go.
+  const bool dense = problem.mdp.state_count() <= LinearSolver::kDenseSize;
+  Iterate steps({WithRewards(problem.mdp, write), dense ? 1 : 1 - 1e-12});
   steps.set_choice(iterate.choice());
   Run aside = run.Aside();
   Method(Method::Kind::kAutomatic).Improve(steps, 0.125, aside);

@@ -1,0 +1,25 @@
+#include "server/base/beside.h"
+
+#include <oneapi/tbb/task_group.h>
+
+#include "server/base/cancellation.h"
+#include "server/base/parallel.h"
+
+namespace bellman {
+
+void RunBeside(absl::FunctionRef<void()> own, size_t count, absl::FunctionRef<void(size_t)> task) {
+  if (count <= 1) {
+    own();
+    ParallelFor(count, task);
+    return;
+  }
+  const Control* control = CancellationScope::Current();
+  tbb::task_group group;
+  group.run([&] {
+    const CancellationScope scope(control);
+    ParallelFor(count, task);
+  });
+  group.run_and_wait(own);
+}
+
+}  // namespace bellman

@@ -1,0 +1,45 @@
+#include "server/base/pipeline.h"
+
+#include <oneapi/tbb/parallel_pipeline.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <atomic>
+
+#include "server/base/cancellation.h"
+
+namespace bellman {
+
+size_t PipelineWidth() { return tbb::this_task_arena::max_concurrency(); }
+
+void Pipeline(size_t count, absl::FunctionRef<void(size_t)> prepare,
+              absl::FunctionRef<bool(size_t)> use) {
+  if (count == 1) {
+    prepare(0);
+    use(0);
+    return;
+  }
+  const Control* control = CancellationScope::Current();
+  size_t next = 0;
+  std::atomic<bool> going = true;
+  const auto issue = [&](tbb::flow_control& flow) {
+    if (next == count || !going) flow.stop();
+    return next++;
+  };
+  const auto prepare_item = [&](size_t item) {
+    const CancellationScope scope(control);
+    prepare(item);
+    return item;
+  };
+  const auto use_item = [&](size_t item) {
+    const CancellationScope scope(control);
+    PollCancellation();
+    going = going && use(item);
+  };
+  using Mode = tbb::filter_mode;
+  tbb::parallel_pipeline(PipelineWidth(),
+                         tbb::make_filter<void, size_t>(Mode::serial_in_order, issue) &
+                             tbb::make_filter<size_t, size_t>(Mode::parallel, prepare_item) &
+                             tbb::make_filter<size_t, void>(Mode::serial_in_order, use_item));
+}
+
+}  // namespace bellman
