@@ -1,5 +1,6 @@
 """The criteria other than the model's own, and analysis, each beside a peer."""
 
+import warnings
 from collections.abc import Callable
 from functools import partial
 
@@ -11,9 +12,9 @@ from scipy.sparse import csgraph, linalg
 
 from ..bench import Bench, Case
 from ..check import TOLERANCE, disagreement, value_fault
-from ..measure import TIME_LIMIT, connected, timed
+from ..measure import TIME_LIMIT, connected, median_seconds, timed
 from ..model import Array, Model
-from ..peers.solvers import discrete_dp, prepare_mdpsolver, prepare_quantecon
+from ..peers.solvers import discrete_dp, prepare_mdpsolver
 from ..peers.timing import Timing, Work, time_median
 from ..report import PEER_HEADINGS, Table, peer_cells
 
@@ -37,12 +38,16 @@ def criteria(bench: Bench) -> None:
                 questions = (_horizon, _average, _shares, _analysis)
             else:
                 questions = (_horizon, _reach if case.name == "lake" else _until)
-            last = {"last": [model.state_count - 1]}
-            with client.create(model.for_client(labels=last)) as session:
+            with client.create(model.for_client(labels={"prize": [_prize(model)]})) as session:
                 for question in questions:
                     seconds, peer, fault = question(bench, case, session)
                     cells = (question.__name__[1:], seconds, seconds / unit)
                     table.row(case.name, *cells, *peer_cells(peer, seconds), fault=fault)
+
+
+def _prize(model: Model) -> int:
+    """The terminal state that paying choices most often lead to."""
+    return int((model.moves.sign().T @ (model.reward > 0) * ~model.live).argmax())
 
 
 def _solve(session: bellman.Session, **criterion: object) -> bellman.Solution:
@@ -68,8 +73,10 @@ def _fastest(bench: Bench, ways: dict[str, Work]) -> Timing | None:
 
 def _horizon(bench: Bench, case: Case, session: bellman.Session) -> Race:
     ours = _solve(session, horizon=_HORIZON)
-    prepare_quantecon(case.model)
-    seconds, (values, _) = timed(backward_induction, discrete_dp(case.model), _HORIZON)
+    with warnings.catch_warnings(action="ignore"):  # that discount 1 needs a horizon
+        problem = discrete_dp(case.model)
+    values, _ = backward_induction(problem, _HORIZON)
+    seconds = median_seconds(backward_induction, problem, _HORIZON)
     peer = Timing("quantecon backward_induction", seconds, values[0])
     return _race(ours, peer, disagreement(ours.values, values[0]))
 
@@ -85,15 +92,16 @@ def _average(bench: Bench, case: Case, session: bellman.Session) -> Race:
 
 
 def _until(bench: Bench, case: Case, session: bellman.Session) -> Race:
-    """Where every move costs, it is the total."""
-    ours = _solve(session, until="terminal")
-    return _race(ours, bench.best_peer(case), value_fault(case.model, ours.values))
+    """Where every move costs, the least cost until the end mirrors the total."""
+    session.edit(rewards=-case.model.reward)
+    ours = _solve(session, until="terminal", minimize=True)
+    return _race(ours, bench.best_peer(case), value_fault(case.model, -ours.values))
 
 
 def _reach(bench: Bench, case: Case, session: bellman.Session) -> Race:
-    """The lake pays 1 on reaching its last cell, so elsewhere this is the total."""
-    ours = _solve(session, reach="last")
-    fault = value_fault(case.model, np.append(ours.values[:-1], 0))
+    """The lake pays 1 on reaching its goal, so elsewhere this is the total."""
+    ours = _solve(session, reach="prize")
+    fault = value_fault(case.model, ours.values * case.model.live)
     return _race(ours, bench.best_peer(case), fault)
 
 

@@ -40,7 +40,7 @@ def simulate(bench: Bench) -> None:
 
 def _quantecon_rate(case: Case, action: Array, episodes: int) -> float:
     chain = quantecon.MarkovChain(case.model.following(action).moves)
-    chain.simulate_indices(2, 0)  # compiles, and builds its tables
+    chain.simulate_indices(2, 0, 2)  # compiles, and builds its tables
     return episodes * _STEPS / timed(chain.simulate_indices, _STEPS + 1, 0, episodes)[0] / 1e6
 
 

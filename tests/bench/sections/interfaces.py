@@ -95,12 +95,12 @@ class _Calls:
         self.value_bytes = 12 * case.model.state_count
 
     def least(self) -> list[Callable[[], object]]:
-        """In process, that loads the model and makes no move."""
+        """Calls that do no work and fetch nothing. In process, the model must still be loaded."""
         return [
-            partial(command, "sweep", self.case.file, "--count", 0, "--json", "-o", self.out),
+            partial(command, "sweep", self.case.file, "--count", 0),
             partial(command, "session", "show", _NAME, *self.remote),
-            self.session.describe,
-            partial(self.stub.GetSession, service.GetSessionRequest(session=_NAME)),
+            partial(self.session.result, fetch=False),
+            partial(self._stream, service.ReadResultRequest(output={"view": "VIEW_NONE"})),
         ]
 
     def features(self) -> Iterator[Feature]:
