@@ -4,7 +4,7 @@ project(Bellman VERSION 0.1.0 LANGUAGES C CXX
 
 option(BELLMAN_TESTS "Build the tests" ON)
 option(BELLMAN_WERROR "Treat warnings as errors" OFF)
-option(BELLMAN_UNITY "Compile each library as one unit: faster from scratch, slower after an edit" OFF)
+option(BELLMAN_UNITY "Compile each library as one unit: faster from scratch, slower after an edit" ON)
 set(BELLMAN_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 
 include(cmake/toolchain.cmake)

@@ -61,12 +61,26 @@ class Daemon:
         self._channels.append(grpc.insecure_channel(self.address(), options))
         return service_pb2_grpc.PlannerServiceStub(self._channels[-1])
 
+    def wait_until_idle(self):
+        """Fails if the server goes on computing for callers that have left."""
+        used = None
+        for _ in range(PATIENCE * 10):
+            stat = Path(f"/proc/{self.process.pid}/stat").read_text()
+            before, used = used, stat.rpartition(")")[2].split()[11:13]  # user and system time
+            if used == before:
+                return
+            time.sleep(0.1)
+        raise AssertionError("bellmand is still at work")
+
     def kill(self):
         self.process.kill()
         self.process.wait()
 
     def stop(self):
         """A sanitizer that has found anything, a leak included, fails this too."""
+        self.wait_until_idle()
+        for channel in self._channels:
+            channel.close()
         self.process.terminate()
         assert self.process.wait(PATIENCE) == 0
 

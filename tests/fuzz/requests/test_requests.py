@@ -48,7 +48,7 @@ class Fuzzer:
     def send(self, request, sent):
         sent.append(request)
         method = method_for(request)
-        # A mutation may ask a long call for years of work. The calls that follow show that it
+        # A mutation may ask a long call for years of work. Stopping the daemon checks that it
         # was given up.
         impatient = method.server_streaming
         name = method.name
@@ -102,7 +102,9 @@ def requests(rng):
         yield mutated(rng.choice(seeds.CREATIONS), mutator)
         edit = rng.choice(seeds.EDITS)
         yield mutated(edit, mutator)
-        session = rng.choice([edit.session, edit.session, "new"])
+        # If the creation was refused, this gives the questions something to ask about.
+        yield service.ForkSessionRequest(session=edit.session, new_session="new")
+        session = rng.choice([edit.session, "new"])
         policy = rng.choice([None, seeds.POLICIES[edit.session]])
         for question in seeds.questions(session, rng.choice(seeds.CRITERIA), policy):
             yield mutated(question, mutator)
