@@ -2,10 +2,12 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <fstream>
 #include <system_error>
 
 #include "client/formats/messages.h"
@@ -23,7 +25,45 @@ bool IsMacCompanion(std::string_view name) {
   return name.substr(name.rfind('/') + 1).starts_with("._");
 }
 
+// A pipe cannot be looked into twice.
+bool IsGzipFile(const std::string& path) {
+  std::error_code error;
+  if (!std::filesystem::is_regular_file(path, error)) return false;
+  std::ifstream file(path);
+  return file.get() == 0x1F && file.get() == 0x8B;
+}
+
 }  // namespace
+
+// libarchive does not check gzip's checksum, so such a file reaches it through zlib, which does.
+class GzipSource {
+ public:
+  explicit GzipSource(const std::string& path) : file_(gzopen(path.c_str(), "rbe"), gzclose) {
+    gzbuffer(file_.get(), kArchiveReadBytes / 2);
+  }
+
+  static la_ssize_t Read(archive* handle, void* self, const void** data) {
+    auto& source = *static_cast<GzipSource*>(self);
+    *data = source.block_.data();
+    const int count = gzread(source.file_.get(), source.block_.data(), source.block_.size());
+    int error = Z_OK;
+    gzerror(source.file_.get(), &error);
+    if (count >= 0 && error == Z_OK) return count;
+    archive_set_error(handle, EIO, "it fails gzip's checks");
+    return ARCHIVE_FATAL;
+  }
+
+  // Whether the rest of the file is sound. A tar archive ends before its checksum is met.
+  bool Finish(archive* handle) {
+    la_ssize_t count = 1;
+    for (const void* data = nullptr; count > 0;) count = Read(handle, this, &data);
+    return count == 0;
+  }
+
+ private:
+  std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
+  std::string block_ = std::string(kArchiveReadBytes, '\0');
+};
 
 Archive::Archive(std::string path)
     : path_(std::move(path)), handle_(archive_read_new(), archive_read_free) {}
@@ -43,7 +83,11 @@ absl::StatusOr<Archive> Archive::Open(const std::string& path) {
   archive_read_support_format_tar(handle);
   archive_read_support_format_empty(handle);
   archive_read_support_format_raw(handle);
-  if (archive_read_open_filename(handle, path.c_str(), kArchiveReadBytes) != ARCHIVE_OK) {
+  if (IsGzipFile(path)) file.gzip_ = std::make_shared<GzipSource>(path);
+  const int code =
+      file.gzip_ ? archive_read_open(handle, file.gzip_.get(), nullptr, GzipSource::Read, nullptr)
+                 : archive_read_open_filename(handle, path.c_str(), kArchiveReadBytes);
+  if (code != ARCHIVE_OK) {
     if (archive_errno(handle) != EACCES) return file.Damaged();
     return absl::PermissionDeniedError(Location(path, 0) + "Permission denied");
   }
@@ -54,6 +98,7 @@ absl::StatusOr<std::optional<std::string>> Archive::Next() {
   while (true) {
     archive_entry* entry = nullptr;
     const int code = archive_read_next_header(handle_.get(), &entry);
+    if (code == ARCHIVE_EOF && gzip_ && !gzip_->Finish(handle_.get())) return Damaged();
     if (code == ARCHIVE_EOF) return std::nullopt;
     if (code != ARCHIVE_OK && code != ARCHIVE_WARN) return Damaged();
     const char* name = archive_entry_pathname(entry);
@@ -100,10 +145,10 @@ absl::Status Archive::Damaged() const {
 }
 
 std::string_view WithoutPacking(std::string_view path) {
-  constexpr std::array<std::string_view, 5> kPackings = {"gz", "xz", "bz2", "zst", "zip"};
+  constexpr std::array<std::string_view, 6> kPackings = {"gz", "xz", "bz2", "zst", "zip", "tar"};
   const std::string extension = Extension(path);
   if (std::ranges::find(kPackings, extension) == kPackings.end()) return path;
-  return path.substr(0, path.size() - extension.size() - 1);
+  return WithoutPacking(path.substr(0, path.size() - extension.size() - 1));
 }
 
 }  // namespace bellman::formats

@@ -12,6 +12,8 @@ struct archive;
 
 namespace bellman::formats {
 
+class GzipSource;
+
 // A file read through libarchive: a zip or tar archive, or any other file as its single member.
 // Compression by gzip, xz, bzip2 or zstd is undone.
 class Archive {
@@ -37,10 +39,11 @@ class Archive {
 
   std::string path_;
   std::string member_;
+  std::shared_ptr<GzipSource> gzip_;  // If the file is in that form.
   std::unique_ptr<archive, int (*)(archive*)> handle_;
 };
 
-// `path` without a last extension that only says how it is packed, such as ".gz".
+// `path` without the last extensions that only say how it is packed, such as ".tar.gz".
 std::string_view WithoutPacking(std::string_view path);
 
 }  // namespace bellman::formats

@@ -144,7 +144,7 @@ absl::Status CsvReader::ReadHeader(uint32_t header_line, std::span<const Column>
     headings_.emplace_back(field.text);
     if (field.text.empty()) continue;
     width_ = position + 1;
-    if (!field.quoted) has_row_names_ = false;
+    if (!field.quoted && !IsBlank(delimiter())) has_row_names_ = false;
     const auto column = std::ranges::find_if(
         columns, [&](const Column& known) { return IsHeadingOf(known, field.text); });
     if (column == columns.end()) {
@@ -196,7 +196,8 @@ bool CsvReader::Next() {
     if (!ReadRecord()) return false;
   } while (IsFiller());
   if (!has_row_names_) {
-    has_row_names_ = row_[0].quoted && ParseCount(row_[0].text) &&
+    // Between commas, a cell too many is more likely a decimal comma, unless R has quoted it.
+    has_row_names_ = (row_[0].quoted || IsBlank(delimiter())) && ParseCount(row_[0].text) &&
                      row_.size() == headings_.size() + 1 && !row_.back().text.empty();
   }
   if (*has_row_names_) row_ = row_.subspan(1);

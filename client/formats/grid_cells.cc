@@ -141,7 +141,7 @@ bool IsPictureComment(std::string_view line) {
     return absl::ascii_isalpha(a) && absl::ascii_islower(b);
   };
   return line.starts_with('#') && !line.starts_with("#:") &&
-         line.find_first_of(" \t") != std::string_view::npos &&
+         (line.find_first_of(" \t") != std::string_view::npos || line.starts_with("#\u00A0")) &&
          std::ranges::adjacent_find(line, is_word) != line.end();
 }
 

@@ -23,6 +23,7 @@ struct Format {
 constexpr auto kFormats = std::to_array<Format>({
     {"csv", ReadCsvModel, true},
     {"tsv", ReadCsvModel, true},
+    {"txt", ReadCsvModel, true},
     {"npz", ReadNpzModel},
     {"json", ReadJsonModel},
     {"tra", ReadPrismModel, true},

@@ -62,6 +62,10 @@ std::optional<StateId> RequireState(const Model& model, std::string_view name, u
 std::optional<uint32_t> RequireAction(const Model& model, std::string_view name, const Place& place,
                                       Faults& faults) {
   if (const std::optional<uint32_t> action = model.FindAction(name)) return action;
+  // pandas writes 3 as 3.0 in a column with gaps, which a result has for its terminal states.
+  if (name.ends_with(".0")) {
+    if (const auto action = model.FindAction(name.substr(0, name.size() - 2))) return action;
+  }
   const ListedChoices listed = model.parts().listed(*place.state);
   if (name.empty() && listed.size() == 1) return listed.action(0);
   faults.Add(place, "there is no action {}; {}", Quote(name),

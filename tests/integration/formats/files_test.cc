@@ -70,6 +70,13 @@ TEST_F(Files, APolicyMaySpellANameInAnotherUnicodeForm) {
               kMachineValues);
 }
 
+TEST_F(Files, AResultReadsBackAfterPandasHasMadeItsActionsFloats) {
+  const std::string model =
+      folder_.Write("m.csv", "state,action,to,p,reward\n0,0,1,1,1\n0,1,1,1,2\n");
+  const std::string policy = folder_.Write("p.csv", ",state,value,action\n0,0,2,1.0\n1,1,0,\n");
+  EXPECT_NEAR(Values({"evaluate", model, "--discount", "0.5", "--policy", policy})["0"], 2, 1e-6);
+}
+
 TEST_F(Files, ConvertingKeepsValuesAndNames) {
   std::string from = folder_.Write("m.csv", kMachine);
   for (const char* name : {"a.csv", "b.npz", "c.npz", "d.csv"}) {

@@ -34,7 +34,7 @@ Lines Cells(const Reading& reading) {
 
 TEST(Grid, ReadsAPictureSettingsAndALegend) {
   const Reading reading = Read("m.grid",
-                               "# A small world\n\n# # . G\nS M . -2.5\n\nSlip = 20%\n"
+                               "#\u00A0Small\n\n# # . G\nS M . -2.5\n\nSlip = 20%\n"
                                "step reward: -0,5  # a move\ngamma 1\nmoves: 8\n"
                                "G: reward 10\nM: reward -3, label mud\n");
   EXPECT_THAT(Cells(reading), ElementsAre("# # . +10=0:goal", "S -3:mud . =-2.5:pit"));

@@ -50,6 +50,12 @@ TEST(Table, ReadsWhatPandasAndRSave) {
 )");
 }
 
+TEST(Table, ReadsUnquotedRowNamesBetweenTabs) {
+  ExpectClean(
+      "from\taction\tto\tp\treward\n1\tnew\trun\tnew\t0.75\t1200.5\n2\tnew\trun\tworn\t0.25\t-2\n",
+      "m.txt");
+}
+
 TEST(Table, SkipsCommentsAndRepeatedHeaders) {
   ExpectClean("# a 5\" drive\n" +
               Replaced(kClean, "new,run,worn", "# more\n" + kHeader + "new,run,worn"));
@@ -60,10 +66,18 @@ TEST(Table, IsUnpacked) {
   ExpectClean(Pack({{"m", kClean}}, "raw", "xz"), "m.csv.xz");
   ExpectClean(Pack({{"m", kClean}}, "raw", "bzip2"), "m.csv.bz2");
   ExpectClean(Pack({{"m", kClean}}, "raw", "zstd"), "m.csv.zst");
-  ExpectClean(Pack({{"m.csv", kClean}}, "ustar", "gzip"), "m.csv.gz");
+  ExpectClean(Pack({{"m.csv", kClean}}, "ustar", "gzip"), "m.csv.tar.gz");
   ExpectClean(Pack({{"m.csv", kClean}, {"__MACOSX/._m.csv", "x"}}, "zip"), "m.csv.zip");
   ExpectRefusals("m.csv.gz", {{Pack({{"m", kClean}}, "raw", "gzip").substr(0, 60), "cut short"},
                               {Pack({{"a.csv", kClean}, {"b.csv", kClean}}, "zip"), "several"}});
+}
+
+TEST(Table, IsRefusedIfItFailsGzipsChecksum) {
+  for (const char* format : {"raw", "ustar"}) {
+    std::string gzip = Pack({{"m", kClean + std::string(1 << 20, '\n')}}, format, "gzip");
+    gzip[gzip.size() - 8] ^= 1;
+    EXPECT_THAT(Read("m.csv.gz", gzip).fault, HasSubstr("damaged")) << format;
+  }
 }
 
 TEST(Table, KeepsNamesAsText) {
