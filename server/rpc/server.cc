@@ -57,13 +57,15 @@ class Gate final : public grpc::Service {
  private:
   grpc::Status Serve(const Method& method, grpc::ServerContext& context, ByteStream& stream) {
     const auto start = std::chrono::steady_clock::now();
+    // A call that has been cancelled no longer knows its peer.
+    std::string peer = options_.on_call ? context.peer() : "";
     std::string session;
     const absl::Status status = Admit(method, context, stream, session);
     if (options_.on_call) {
       const std::string_view path = method.path;
       const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
       options_.on_call(
-          {path.substr(path.rfind('/') + 1), session, context.peer(), status, taken.count()});
+          {path.substr(path.rfind('/') + 1), session, std::move(peer), status, taken.count()});
     }
     return {static_cast<grpc::StatusCode>(status.code()), FitMetadata(status.message())};
   }

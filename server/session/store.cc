@@ -149,6 +149,9 @@ void Store::RequireWhole(RecordId record) {
 }
 
 void Store::WriteChunks(RecordId record, int64_t first, const std::vector<std::string>& chunks) {
+  uint64_t bytes = 0;
+  for (const std::string& chunk : chunks) bytes += chunk.size();
+  file_.RequireRoom(bytes);
   int64_t position = first;
   for (const std::string_view chunk : chunks) {
     database_.Run("INSERT INTO chunks VALUES(?, ?, ?, ?)",

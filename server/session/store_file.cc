@@ -81,7 +81,9 @@ StoreFile::FolderLock::FolderLock(const std::filesystem::path& folder) {
 StoreFile::FolderLock::~FolderLock() { close(descriptor_); }
 
 StoreFile::StoreFile(const std::filesystem::path& folder)
-    : lock_(folder), database_(std::make_unique<Database>(folder / "sessions.db")) {
+    : folder_(folder),
+      lock_(folder),
+      database_(std::make_unique<Database>(folder / "sessions.db")) {
   // The log that a killed server left must stay as it is if the store is refused.
   database_->set_checkpoint_on_close(!std::filesystem::exists(folder / "sessions.db-wal"));
   database_->Script("PRAGMA locking_mode = EXCLUSIVE");
@@ -91,6 +93,17 @@ StoreFile::StoreFile(const std::filesystem::path& folder)
   database_->Script(
       "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 33554432; PRAGMA secure_delete = OFF;"
       "PRAGMA temp_store = MEMORY");
+}
+
+// Deleting takes room too: for the log, and for copying the log into the file. A store that had
+// filled its disk to the last byte could never shrink again.
+void StoreFile::RequireRoom(uint64_t bytes) const {
+  constexpr uint64_t kSpareMebibytes = 64;
+  std::error_code unknown;  // then there seems to be any amount
+  const uint64_t available = std::filesystem::space(folder_, unknown).available;
+  if (available >= (2 * bytes) + (kSpareMebibytes << 20)) return;
+  throw DatabaseError{absl::ResourceExhaustedError(fmt::format(
+      "the store's disk is full, but for the {} MiB that it keeps free", kSpareMebibytes))};
 }
 
 }  // namespace bellman

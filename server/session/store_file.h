@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 
@@ -15,6 +16,8 @@ class StoreFile {
   explicit StoreFile(const std::filesystem::path& folder);
 
   Database& database() { return *database_; }
+  // Throws DatabaseError unless the disk has room for `bytes` more, and some to spare.
+  void RequireRoom(uint64_t bytes) const;
 
  private:
   class FolderLock {
@@ -28,6 +31,7 @@ class StoreFile {
     int descriptor_;
   };
 
+  std::filesystem::path folder_;
   FolderLock lock_;
   std::unique_ptr<Database> database_;
 };

@@ -278,6 +278,29 @@ TEST_F(Durability, AFullDiskFailsTheCallAndLosesNothing) {
   EXPECT_NEAR(client().Solve("a").value("A"), 8, 1e-6);
 }
 
+TEST_F(Durability, AnUploadThatFillsTheDiskLeavesTheStoreUsable) {
+  const std::string script = R"(mount -t tmpfs -o size=100m none "$1" && )"
+                             R"(exec "$0" --exit-with-parent --listen 127.0.0.1:0 --data-dir "$1")";
+  Process server({"unshare", "--map-root-user", "--mount", "sh", "-c", script,
+                  ProgramPath("bellmand"), folder_.path()});
+  ASSERT_TRUE(Eventually([&] { return !server.Running() || server.out().ends_with('\n'); }));
+  if (server.err().starts_with("unshare:") || server.err().starts_with("mount:")) {
+    GTEST_SKIP() << "this user cannot make a small file system: " << server.err();
+  }
+  const std::string line = server.out();
+  ASSERT_THAT(line, HasSubstr("listening on ")) << server.err();
+  const size_t start = line.rfind(' ') + 1;
+  const Client small(line.substr(start, line.size() - start - 1));
+
+  small.Create("a", StayOrLeave());
+  small.Create("b", StayOrLeave());
+  EXPECT_THAT(RandomModel{600'000}.Upload(small, "large"),
+              Fails(StatusCode::kResourceExhausted, "disk is full"));
+  small.Do("DeleteSession", On("b"));
+  EXPECT_TRUE(Eventually([&] { return RandomModel{20'000}.Upload(small, "medium").ok(); }));
+  EXPECT_NEAR(small.Solve("a").value("A"), 4, 1e-6);
+}
+
 TEST_F(Durability, BrokenUploadsAndDeletedSessionsGiveTheirSpaceBack) {
   Restart();
   const auto shrinks = [&] { return Eventually([&] { return StoreBytes() < (1 << 20); }); };
