@@ -1,7 +1,5 @@
 #include "client/formats/cell_numbers.h"
 
-#include <absl/strings/str_replace.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -20,58 +18,83 @@ struct Figure {
 };
 
 bool TakeCurrency(std::string_view& text) {
-  constexpr std::array<std::string_view, 5> kSigns = {"$", "€", "£", "¥", "₹"};
-  const bool found = std::ranges::any_of(kSigns, [&](std::string_view sign) {
-    return TakePrefix(text, sign) || TakeSuffix(text, sign);
-  });
+  const bool found = TakePrefix(text, "$") || TakeSuffix(text, "$");
   text = Trim(text);
   return found;
 }
 
+// `cell` with ASCII for the signs of typography, and "$" for any currency.
+std::string InAscii(std::string_view cell) {
+  constexpr auto kSigns = std::to_array<std::array<std::string_view, 2>>({{"€", "$"},
+                                                                          {"\u00A0", " "},
+                                                                          {"\u202F", " "},
+                                                                          {"£", "$"},
+                                                                          {"¥", "$"},
+                                                                          {"₹", "$"},
+                                                                          {"−", "-"},
+                                                                          {"–", "-"},
+                                                                          {"’", "'"},
+                                                                          {"∞", "inf"}});
+  std::string plain;
+  while (!cell.empty()) {
+    const auto take = [&](const auto& sign) { return TakePrefix(cell, sign[0]); };
+    const auto sign = (cell[0] & 0x80) == 0 ? kSigns.end() : std::ranges::find_if(kSigns, take);
+    if (sign != kSigns.end()) {
+      plain += (*sign)[1];
+    } else {
+      plain += cell[0];
+      cell.remove_prefix(1);
+    }
+  }
+  return plain;
+}
+
 // Takes off the sign, the brackets of a negative amount, the currency and the percent sign.
 Figure Undecorate(std::string_view cell) {
-  const std::string plain = absl::StrReplaceAll(
-      std::string(cell),
-      {{"−", "-"}, {"–", "-"}, {"∞", "inf"}, {"\u00A0", " "}, {"\u202F", " "}, {"’", "'"}});
+  const std::string plain = InAscii(cell);
   std::string_view text = plain;
   bool currency = TakeCurrency(text);
   if (currency && text == "-") return {"0"};  // The accounting format's zero.
   Figure figure;
-  std::string sign;
+  bool negative = true;
   if (text.starts_with('(') && text.ends_with(')')) {
-    sign = "-";
     text = text.substr(1, text.size() - 2);
-  } else if (TakePrefix(text, "-") || TakeSuffix(text, "-")) {
-    sign = "-";
+  } else {
+    negative = TakePrefix(text, "-") || TakeSuffix(text, "-");
   }
   text = Trim(text);
   currency = currency || TakeCurrency(text);
   if (!currency && TakeSuffix(text, "%")) figure.divisor = 100;
-  figure.digits = sign + std::string(Trim(text));
+  figure.digits = Trim(text);
+  if (negative) figure.digits.insert(0, 1, '-');
   return figure;
 }
 
-// The value of `text` if `mark` is the decimal mark. Any other mark must set off thousands.
-std::optional<double> ReadWithMark(std::string_view text, char mark) {
-  const std::string_view group_marks = mark == '.' ? ", '" : ". '";
+size_t CountDigits(std::string_view text) {
+  return std::ranges::find_if_not(text, IsDigit) - text.begin();
+}
+
+// The value of `text` if `mark` is the decimal mark, or NaN. Any other mark must set off thousands.
+double ReadWithMark(std::string_view text, char mark) {
+  const char other = mark == '.' ? ',' : '.';
   std::string plain;
-  if (text.starts_with('-') || text.starts_with('+')) plain += text.front();
-  text.remove_prefix(plain.size());
-  const size_t lead = text.find_first_not_of("0123456789");
-  if (lead >= 1 && lead <= 3 && text.front() != '0') {
-    plain += text.substr(0, lead);
-    text.remove_prefix(lead);
-    while (text.size() >= 4 && group_marks.find(text[0]) != std::string_view::npos &&
-           text.find_first_not_of("0123456789", 1) >= 4) {
-      plain += text.substr(1, 3);
-      text.remove_prefix(4);
-      if (!text.empty() && (IsDigit(text[0]) || text[0] == 'e' || text[0] == 'E')) return {};
+  const auto keep = [&](size_t count) {
+    for (const char c : text.substr(0, count)) plain += c == mark ? '.' : c;
+    text.remove_prefix(count);
+  };
+  if (text.starts_with('-') || text.starts_with('+')) keep(1);
+  if (const size_t lead = CountDigits(text); lead >= 1 && lead <= 3 && text.front() != '0') {
+    keep(lead);
+    while (!text.empty() && (text[0] == other || text[0] == ' ' || text[0] == '\'') &&
+           CountDigits(text.substr(1)) == 3) {
+      text.remove_prefix(1);
+      keep(3);
+      if (text.starts_with('e') || text.starts_with('E')) return NAN;
     }
   }
-  if (text.find(group_marks[0]) != std::string_view::npos) return std::nullopt;
-  plain += text;
-  std::ranges::replace(plain, mark, '.');
-  return ParseNumber(plain);
+  if (std::ranges::find(text, other) != text.end()) return NAN;
+  keep(text.size());
+  return NumberOrNan(plain);
 }
 
 // The usual case, a bare decimal with the table's own mark, without allocating; otherwise NaN.
@@ -100,15 +123,15 @@ std::optional<std::string> CellNumbers::ReadFormatted(std::string_view text, uin
                                                       double& value) {
   if (text.empty()) return "is empty";
   const Figure figure = Undecorate(text);
-  const std::optional<double> by_point = ReadWithMark(figure.digits, '.');
-  const std::optional<double> by_comma = ReadWithMark(figure.digits, ',');
-  if (!by_point && !by_comma) return Quote(text) + " is not a number";
+  const double by_point = ReadWithMark(figure.digits, '.');
+  const double by_comma = ReadWithMark(figure.digits, ',');
+  if (std::isnan(by_point) && std::isnan(by_comma)) return Quote(text) + " is not a number";
   const auto read_by = [&](char mark) {
-    return (mark == '.' ? *by_point : *by_comma) / figure.divisor;
+    return (mark == '.' ? by_point : by_comma) / figure.divisor;
   };
 
-  if (!by_point || !by_comma) {
-    const char mark = by_point ? '.' : ',';
+  if (std::isnan(by_point) || std::isnan(by_comma)) {
+    const char mark = std::isnan(by_comma) ? '.' : ',';
     if (decimal_mark_ == 0) shown_on_ = line;
     if (decimal_mark_ == 0) decimal_mark_ = mark;
     if (decimal_mark_ != mark) {
@@ -116,7 +139,7 @@ std::optional<std::string> CellNumbers::ReadFormatted(std::string_view text, uin
                          Quote(text), MarkName(mark), shown_on_, MarkName(decimal_mark_));
     }
   }
-  if (decimal_mark_ != 0 || *by_point == *by_comma) {
+  if (decimal_mark_ != 0 || by_point == by_comma) {
     value = read_by(decimal_mark_);
     return std::nullopt;
   }

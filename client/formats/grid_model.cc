@@ -210,8 +210,13 @@ class GridReader {
     }
     const std::optional<double> value = ParseDecimal(cell);
     if (!value) return false;
-    symbols += '.';
-    v1::CellKind& exit = (*grid().mutable_cells())[number];
+    // Digits stand for the first ten numbers, which keeps a large grid's message small.
+    const size_t place = std::ranges::find(exits_, *value) - exits_.begin();
+    symbols += place < 10 ? static_cast<char>('0' + place) : '.';
+    if (place < exits_.size()) return true;
+    if (place < 10) exits_.push_back(*value);
+    v1::CellKind& exit = place < 10 ? (*grid().mutable_legend())[std::to_string(place)]
+                                    : (*grid().mutable_cells())[number];
     exit.set_terminal_value(*value);
     if (*value != 0) exit.set_label(*value > 0 ? kGoalLabel : "pit");
     return true;
@@ -223,6 +228,7 @@ class GridReader {
   std::vector<Row> picture_;
   uint64_t picture_bytes_ = 0;
   uint32_t cells_ = 0;
+  std::vector<double> exits_;
   absl::flat_hash_map<std::string, uint32_t> set_on_;  // The line of each setting.
 };
 

@@ -14,7 +14,7 @@ inline constexpr uint64_t kMaxGridCells = uint64_t{1} << 24;
 inline constexpr size_t kMaxRewardStructures = 1000;
 inline constexpr size_t kMaxLineBytes = size_t{64} << 20;
 inline constexpr size_t kMaxJsonBytes = size_t{256} << 20;
-// What a dense array, or the wildcards of a Cassandra file, may stand for.
+// What a dense array, the wildcards of a Cassandra file, or what a file leaves out may stand for.
 inline constexpr uint64_t kMaxExpandedChoices = 10'000'000;
 inline constexpr uint64_t kMaxExpandedOutcomes = 100'000'000;
 

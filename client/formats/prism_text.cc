@@ -131,6 +131,10 @@ class SectionReader {
     model_.states = counts[0];
     model_.choices = model_.is_chain ? 0 : counts[1];
     declared_entries_ = counts[model_.is_chain ? 1 : 2];
+    if (model_.states > declared_entries_ + kMaxExpandedChoices) {
+      return text_.Fault("{} states with {} branches leave more than the limit of {} deadlocks",
+                         model_.states, declared_entries_, kMaxExpandedChoices);
+    }
     // The size line leaves out the loops of deadlock states, so only the states are known.
     return upload_.Start(model_.states, 0, 0);
   }

@@ -53,6 +53,12 @@ TEST(Grid, ReadsTeachingGridsAsTheyArePasted) {
   }
 }
 
+TEST(Grid, HasAnyNumberOfDifferentExits) {
+  EXPECT_THAT(Cells(Read("m.grid", "9 8 7 6 5 4 3\n2 1 0 -1 -2 9 -1\n")),
+              ElementsAre("=9:goal =8:goal =7:goal =6:goal =5:goal =4:goal =3:goal",
+                          "=2:goal =1:goal =0 =-1:pit =-2:pit =9:goal =-1:pit"));
+}
+
 TEST(Grid, LetsFlagsOverrideTheFile) {
   const Reading reading =
       Read("m.grid", "S . 5\n. . .\nslip: 0.2\n", {.slip = 0, .goal = "0,1", .start = "4"});

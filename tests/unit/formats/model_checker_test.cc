@@ -81,7 +81,8 @@ TEST(Prism, NamesTheCauseOfARefusal) {
        {kTra + Replaced(kFuelOfBranches, "1 0 2", "1 0 1"), "m.pexp:10: the model has no such"},
        {kTra + Replaced(kTimeOfStates, "3 1", "4 1"), "do not fit a model of 3 states"},
        {Replaced(kTra, "3 3 4\n", "3 3 4\n- - 0\n") + kLab, "name different states"},
-       {"5000000000 1 1\n", "more than the limit"}});
+       {"1000000000 1 1\n0 0 0 1\n", "more than the limit"},
+       {"5000000000 5000000000 5000000000\n", "more than the limit"}});
 }
 
 const std::string kDrn = R"(

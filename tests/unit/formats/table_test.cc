@@ -129,6 +129,23 @@ TEST(Table, SettlesThousandsByTheOtherNumbers) {
   EXPECT_THAT(first("0.5\nb;a;1;0,5"), HasSubstr("but line 2 has a decimal point"));
 }
 
+TEST(Table, ReadsFormattedNumbersAndNothingLikeThem) {
+  const auto read = [](const std::string& cell) {
+    const Reading reading = Read("m.tsv", "state\tto\tp\treward\na\tb\t1\t" + cell);
+    return reading.fault.empty() ? reading.outcomes[0].substr(8) : "refused";
+  };
+  for (const char* cell : {"-1,234,567.5", "-1.234.567,5", "-1’234’567.5", "£-1,234,567.50",
+                           "-€1\u202F234\u202F567,5", "(1,234,567.5)", "-1,2345675E+06"}) {
+    EXPECT_EQ(read(cell), "-1234567.5") << cell;
+  }
+  EXPECT_EQ(read("12,5 %"), "0.125");
+  EXPECT_EQ(read("−∞"), "-inf");
+  for (const char* cell :
+       {"1,23,4", "1 2", "1.5.2020", "1 2345", "--1", "(-1)", "$5%", "0x10", "-"}) {
+    EXPECT_EQ(read(cell), "refused") << cell;
+  }
+}
+
 TEST(Table, ListsTwentyBadRowsAndCountsTheRest) {
   std::string table = kHeader;
   std::string expected;
