@@ -42,6 +42,20 @@ def answer_fault(model: Model, value: Array, action: Array) -> str | None:
     return None
 
 
+def gain_fault(model: Model, gain: Array, bias: Array, action: Array) -> str | None:
+    """Why `gain` is not the best long-run average, where that is the same in every state."""
+    chain = model.following(action)
+    if not np.abs(chain.reward + chain.moves @ bias - bias - gain).max() <= 2 * TOLERANCE:
+        return "the policy does not earn the gain"
+    # For any h, no policy gains more than the greatest of Th - h. Damped sweeps tighten that.
+    for _ in range(5000):
+        change = model.best_of(model.reward + model.moves @ bias) - bias
+        if change.max() <= gain.min() + 2 * TOLERANCE:
+            return None
+        bias = bias + change / 2
+    return "a policy may gain more"
+
+
 def disagreement(value: Array, other: Array) -> str | None:
     """Why two solvers cannot both be within the tolerance."""
     distance = np.abs(value - other).max()

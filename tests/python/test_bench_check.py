@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.bench.check import answer_fault
+from tests.bench.check import answer_fault, gain_fault
 from tests.bench.model import assemble
 
 
@@ -27,3 +27,12 @@ def stay_or_end(stay_reward, discount):
 )
 def test_the_check(model, value, action, fault):
     assert answer_fault(model, np.array([value, 0.0]), np.array([action, -1])) == fault
+
+
+@pytest.mark.parametrize(
+    ("gain", "action", "fault"),
+    [(2, 1, None), (2, 0, "the policy does not earn the gain"), (1, 0, "a policy may gain more")],
+)
+def test_the_check_of_a_gain(gain, action, fault):
+    two_loops = assemble(np.zeros((1, 2, 1), int), 1.0, [1, 2], 1)
+    assert gain_fault(two_loops, np.array([gain]), np.zeros(1), np.array([action])) == fault

@@ -6,6 +6,7 @@ from functools import partial
 import bellman
 import gymnasium
 import numpy as np
+import quantecon
 
 from ..bench import Bench, Case
 from ..check import TOLERANCE, disagreement, value_fault
@@ -14,7 +15,7 @@ from ..families import DISCOUNTED_CORE
 from ..measure import connected, median_seconds, timed
 from ..model import Array, Model
 from ..peers.solvers import discrete_dp, prepare_quantecon
-from ..report import Table, peer_cells, print_mean_ratio
+from ..report import Table, figure, peer_cells, print_mean_ratio
 
 _RESOLVES = 50
 
@@ -79,37 +80,52 @@ def savings_loop(bench: Bench) -> None:
     table = Table(f"{_RESOLVES} re-solves of savings", *headings)
     spent = np.exp(case.model.reward)
     rewards = [(spent ** (1 - risk) - 1) / (1 - risk) for risk in np.linspace(1.1, 2, _RESOLVES)]
-    ours, value, shares = _loop_with_bellman(case, rewards)
+    ours, values, shares = _loop_with_bellman(case, rewards)
     fault = None
     if bench.peer_seconds:
-        theirs, their_value, their_shares = _loop_with_quantecon(case, rewards)
-        table.row("QuantEcon", *theirs, theirs.sum(), fault=None)
-        fault = disagreement(value, their_value) or disagreement(shares, their_shares)
+        theirs, their_values, their_shares = _loop_with_quantecon(case, rewards, bench.peer_seconds)
+        cells = [figure(seconds) for seconds in (*theirs, theirs.sum())]
+        if len(their_shares) < _RESOLVES:
+            cells[3:] = f"{cells[3]} for the first {len(their_shares)}", f"over {cells[4]}"
+        table.row("QuantEcon", *cells, fault=None)
+        fault = disagreement(values, their_values)
+        fault = fault or disagreement(shares[: len(their_shares)], their_shares)
     table.row("Bellman", *ours, ours.sum(), fault=fault)
 
 
 def _loop_with_bellman(case: Case, rewards: list[Array]) -> tuple[Array, Array, Array]:
-    """The seconds of each part, and the last values and shares."""
-    seconds = np.zeros(4)
+    """The seconds of each part, and each round's values and shares."""
+    seconds, values, shares = np.zeros(4), [], []
     with connected() as (client, _):
         seconds[0], session = timed(lambda: client.create(case.model.for_client()))
         for reward in rewards:
             editing, _ = timed(session.edit, rewards=reward)
             solving, solution = timed(session.solve, tolerance=TOLERANCE)
-            sharing, shares = timed(session.shares)
+            sharing, found = timed(session.shares)
             seconds[1:] += editing, solving, sharing
-    return seconds, solution.values, shares
+            values.append(solution.values)
+            shares.append(found)
+    return seconds, np.array(values), np.array(shares)
 
 
-def _loop_with_quantecon(case: Case, rewards: list[Array]) -> tuple[Array, Array, Array]:
-    """At its best: compiled beforehand, its rewards replaced in place, and started warm."""
+def _loop_with_quantecon(
+    case: Case, rewards: list[Array], limit: float
+) -> tuple[Array, Array, Array]:
+    """At its best: compiled beforehand, its rewards replaced in place, and started warm.
+
+    It takes no more shares once they have cost a quarter of the limit.
+    """
     prepare_quantecon(case.model)
-    seconds, value = np.zeros(4), None
+    quantecon.gth_solve(np.full((2, 2), 0.5))
+    seconds, values, shares = np.zeros(4), [None], []
     seconds[0], problem = timed(discrete_dp, case.model)
     for reward in rewards:
         editing, _ = timed(np.copyto, problem.R, reward)
-        solving, result = timed(problem.solve, "mpi", value, 2 * TOLERANCE, 10**7)
-        sharing, shares = timed(getattr, result.mc, "stationary_distributions")
-        seconds[1:] += editing, solving, sharing
-        value = result.v
-    return seconds, result.v, shares[0]
+        solving, result = timed(problem.solve, "mpi", values[-1], 2 * TOLERANCE, 10**7)
+        seconds[1:3] += editing, solving
+        values.append(result.v)
+        if seconds[3] < limit / 4:
+            sharing, found = timed(getattr, result.mc, "stationary_distributions")
+            seconds[3] += sharing
+            shares.append(found[0])
+    return seconds, np.array(values[1:]), np.array(shares)

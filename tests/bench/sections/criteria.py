@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
 from ..bench import Bench, Case
-from ..check import TOLERANCE, disagreement, value_fault
+from ..check import TOLERANCE, disagreement, gain_fault, value_fault
 from ..measure import TIME_LIMIT, connected, median_seconds, timed
 from ..model import Array, Model
 from ..peers.solvers import discrete_dp, prepare_mdpsolver
@@ -83,12 +83,13 @@ def _horizon(bench: Bench, case: Case, session: bellman.Session) -> Race:
 
 def _average(bench: Bench, case: Case, session: bellman.Session) -> Race:
     ours, model = _solve(session, average=True), case.model
-    change = model.best_of(model.reward + model.moves @ ours.biases) - ours.biases
     solver = prepare_mdpsolver(model, "average")
     ways = {
         f"mdpsolver mpi parallel {n}": partial(solver, ["mpi", "parallel", n]) for n in (100, 10)
     }
-    return _race(ours, _fastest(bench, ways), disagreement(change, ours.values))
+    return _race(
+        ours, _fastest(bench, ways), gain_fault(model, ours.values, ours.biases, ours.actions)
+    )
 
 
 def _until(bench: Bench, case: Case, session: bellman.Session) -> Race:

@@ -29,7 +29,7 @@ Check = Callable[[Path], bool]
 
 def readers(bench: Bench) -> None:
     """Each file format, beside Python's usual way to read as many bytes and check nothing."""
-    headings = ("File", "MB", "Load, s", "MB/s", "Peak bytes a transition")
+    headings = ("File", "MB", "Load, s", "MB/s", "Peak memory, MB")
     table = Table("Readers", *headings, "Beside", "Its seconds", "Bellman over it")
     sparse_model, dense_model = bench.case("garnet", _SHARE).model, bench.case("dense").model
     for name, export in EXPORTS.items():
@@ -42,7 +42,7 @@ def readers(bench: Bench) -> None:
             value[int(state["state"])] = state["value"]
         what, read = _plain_reader(path)
         theirs = min(samples(2, read))
-        cells = (megabytes, ours.load, megabytes / ours.load, ours.peak_bytes / model.moves.nnz)
+        cells = (megabytes, ours.load, megabytes / ours.load, ours.peak_bytes / 1e6)
         table.row(name, *cells, what, theirs, ours.load / theirs, fault=value_fault(model, value))
         path.unlink()
 

@@ -6,7 +6,6 @@ import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +20,7 @@ from ..measure import command, connected, generated_stub, median_seconds, timed
 from ..model import Array
 from ..report import Table, figure
 
-_NAME = "bench"
+_NAME, _NEW = "bench", "new"
 _INTERFACES = ("Command, in process", "Command, to a server", "Python", "Generated stub")
 _CRITERIA: dict[str, dict[str, Any]] = {
     "discounted": {},
@@ -39,7 +38,7 @@ Call = Callable[[], float]
 @dataclass(frozen=True)
 class Feature:
     name: str
-    calls: tuple[Call | None, Call | None, Call, Call]  # in the order of _INTERFACES
+    calls: tuple[Call | None, ...]  # in the order of _INTERFACES
     work: Callable[[], float] = float  # the server's own seconds
     moved: int = 0  # bytes
 
@@ -53,7 +52,7 @@ def interfaces(bench: Bench) -> None:
         table = Table(title, "Call", "Work and bytes", *_INTERFACES, "Worst over its due")
         with connected() as (client, server), generated_stub(server) as stub:
             calls = _Calls(case, bench.folder, client, server.address, stub)
-            fixed = np.array([median_seconds(call) for call in calls.least()])
+            fixed = np.min([[median_seconds(call) for call in calls.least()] for _ in range(3)], 0)
             table.row("the least call", "", *(1000 * fixed), "", fault=None)
             for feature in calls.features():
                 answers = [call() for call in feature.calls if call]
@@ -112,7 +111,8 @@ class _Calls:
         yield from self._methods()
         yield from self._behaviour()
         yield from self._reads()
-        yield from self._changes()
+        yield from self._edits()
+        yield from self._new_sessions()
 
     def _methods(self) -> Iterator[Feature]:
         session = self.session
@@ -166,7 +166,7 @@ class _Calls:
         )
         yield Feature("query", one_state)
 
-    def _changes(self) -> Iterator[Feature]:
+    def _edits(self) -> Iterator[Feature]:
         model, rewards_file = self.case.model, self.folder / "rewards.npz"
         np.savez(rewards_file, reward=model.reward)
         one = [model_pb2.ChoiceReward(state="0", action="0", reward=-1)]
@@ -189,22 +189,29 @@ class _Calls:
                 _done(self.stub.EditModel, request),
             )
             yield Feature(f"edit {name}", edits, moved=moved)
-        fork = service.ForkSessionRequest(session=_NAME)
-        names = (f"made-{number}" for number in count())
+
+    def _new_sessions(self) -> Iterator[Feature]:
+        """Each is deleted again, so that the server's memory stays level."""
+        delete = service.DeleteSessionRequest(session=_NEW)
+        fork = service.ForkSessionRequest(session=_NAME, new_session=_NEW)
         forks = (
-            None,
-            _done(lambda: command("session", "fork", _NAME, next(names), *self.remote)),
-            _done(self.session.fork),
-            _done(self.stub.ForkSession, fork),
+            partial(command, "session", "fork", _NAME, _NEW, *self.remote),
+            partial(self.session.fork, _NEW),
+            partial(self.stub.ForkSession, fork),
         )
-        yield Feature("fork", forks)
         uploads = (
-            None,
-            _done(lambda: command("session", "create", next(names), self.case.file, *self.remote)),
-            _done(lambda: self.client.create(model.for_client())),
-            _done(lambda: self.stub.UploadSession(self._upload())),
+            partial(command, "session", "create", _NEW, self.case.file, *self.remote),
+            lambda: self.client.create(self.case.model.for_client(), _NEW),
+            lambda: self.stub.UploadSession(self._upload()),
         )
-        yield Feature("upload", uploads, moved=self.case.file.stat().st_size)
+        for name, makers, moved in (
+            ("fork and delete", forks, 0),
+            ("upload and delete", uploads, self.case.file.stat().st_size),
+        ):
+            calls = (
+                _done(lambda m=make: (m(), self.stub.DeleteSession(delete))) for make in makers
+            )
+            yield Feature(name, (None, *calls), moved=moved)
 
     def _values(
         self, name: str, words: list[Any], python: Callable[[], bellman.Solution], request: Any
@@ -239,7 +246,7 @@ class _Calls:
     def _upload(self) -> Iterator[service.UploadSessionRequest]:
         model = self.case.model
         header = model_pb2.UploadHeader(state_count=model.state_count)
-        yield service.UploadSessionRequest(start=service.UploadStart(header=header))
+        yield service.UploadSessionRequest(start=service.UploadStart(session=_NEW, header=header))
         for first in range(0, model.state_count, 4000):
             state_ptr = model.state_ptr[first : first + 4001]
             row_ptr = model.moves.indptr[state_ptr[0] : state_ptr[-1] + 1]

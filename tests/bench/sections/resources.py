@@ -8,6 +8,7 @@ import bellman
 import numpy as np
 from scipy import sparse
 
+from ...python.serving import Server
 from ..bench import Bench
 from ..check import TOLERANCE, value_fault
 from ..families import CORE
@@ -82,10 +83,20 @@ def _residual(seed: int, block: int, states: int, value: Array) -> float:
     return float(np.abs(best - value[block * states : (block + 1) * states]).max())
 
 
+def _peak_gigabytes(server: Server) -> float:
+    status = Path(f"/proc/{server.pid}/status").read_text()
+    return int(re.findall(r"VmHWM:\s*(\d+) kB", status)[0]) * 1024 / 1e9
+
+
 def huge(bench: Bench) -> None:
     """A random model of 500 million transitions, streamed from a generator."""
     headings = ("Transitions", "Generate and upload, s", "Of that, generating", "Solve, s")
-    table = Table("A streamed model", *headings, "Server's peak, GB")
+    table = Table(
+        f"A streamed model, on a server limited to {8 * bench.scale:g} GB",
+        *headings,
+        "Server's peak on loading, GB",
+        "In all",
+    )
     states = max(1, int(5e8 * bench.scale) // (_BLOCKS * _ACTIONS * _OUTCOMES))
     generating = []
 
@@ -95,13 +106,15 @@ def huge(bench: Bench) -> None:
             generating.append(seconds)
             yield arrays
 
-    with connected() as (client, server):
+    with connected("--memory-limit", int(8e9 * bench.scale)) as (client, server):
         model = bellman.from_blocks(states * _BLOCKS, blocks(), discount=_HUGE_DISCOUNT)
         upload, session = timed(client.create, model)
+        loaded = _peak_gigabytes(server)
         solution = session.solve(tolerance=TOLERANCE)
-        status = Path(f"/proc/{server.pid}/status").read_text()
-    peak = int(re.findall(r"VmHWM:\s*(\d+) kB", status)[0]) * 1024 / 1e9
+        peak = _peak_gigabytes(server)
     worst = max(_residual(bench.seed, n, states, solution.values) for n in range(0, _BLOCKS, 25))
     fault = None if worst <= 2 * TOLERANCE else "the values miss the Bellman equation"
     transitions = states * _BLOCKS * _ACTIONS * _OUTCOMES
-    table.row(transitions, upload, sum(generating), solution.details.seconds, peak, fault=fault)
+    table.row(
+        transitions, upload, sum(generating), solution.details.seconds, loaded, peak, fault=fault
+    )

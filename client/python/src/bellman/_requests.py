@@ -141,8 +141,8 @@ def _policy_by_name(rules: Iterable[tuple[Any, Any]]) -> model_pb2.Policy:
     return message
 
 
-def edit(change: Edit, layout: Layout) -> tuple[model_pb2.ModelEdit, bytes]:
-    """The edit, and any whole vector of rewards as further bytes of its request."""
+def edit(change: Edit, layout: Layout) -> tuple[model_pb2.ModelEdit, _wire.Array | None]:
+    """The edit, and apart from it any whole vector of rewards, in the server's order."""
     refuse_unknown(change, Edit)
     message = model_pb2.ModelEdit(
         terminal_values={
@@ -165,7 +165,7 @@ def edit(change: Edit, layout: Layout) -> tuple[model_pb2.ModelEdit, bytes]:
         return message, _all_rewards(np.asarray(rewards, float), layout)
     for (state, action), reward in rewards.items():
         message.set_rewards.add(state=name_of(state), action=name_of(action), reward=reward)
-    return message, b""
+    return message, None
 
 
 def _transition(
@@ -181,7 +181,7 @@ def _transition(
     )
 
 
-def _all_rewards(rewards: _wire.Array, layout: Layout) -> bytes:
+def _all_rewards(rewards: _wire.Array, layout: Layout) -> _wire.Array:
     if layout.naming.states:
         raise ValueError("this model is a table: give rewards as {(state, action): reward}")
     if rewards.ndim != 1 and layout.reward_shape not in (None, rewards.shape):
@@ -192,4 +192,4 @@ def _all_rewards(rewards: _wire.Array, layout: Layout) -> bytes:
                 f"there are {len(rewards)} rewards for {len(layout.reward_order)} pairs"
             )
         rewards = rewards[layout.reward_order]
-    return _wire.encode(service_pb2.EditModelRequest, "edit", {"all_rewards": rewards})
+    return rewards

@@ -41,11 +41,11 @@ class Rpc:
         if self._daemon:
             self._daemon.stop()
 
-    def call(self, request: Message, reply: type[Reply], more: bytes = b"") -> Reply:
-        """`more` is further encoded fields of the request."""
+    def call(self, request: Message, reply: type[Reply], encoded: bytes = b"") -> Reply:
+        """`encoded`, if given, is sent for the request."""
         method: Any = self._channel.unary_unary(_path(request))
         try:
-            data = method(request.SerializeToString() + more, metadata=self._metadata)
+            data = method(encoded or request.SerializeToString(), metadata=self._metadata)
         except grpc.RpcError as error:
             raise _translated(error) from None
         return reply.FromString(data)

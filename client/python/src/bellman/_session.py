@@ -59,7 +59,9 @@ class Session:
         request = service.EditModelRequest(
             session=self.name, expected_revision=expected_revision, edit=edit
         )
-        return self._rpc.call(request, service.EditModelResponse, rewards).session.revision
+        columns = {"all_rewards": rewards}
+        encoded = _wire.encode(type(request), "edit", columns, request.SerializeToString())
+        return self._rpc.call(request, service.EditModelResponse, encoded).session.revision
 
     def solve(self, *, cold: bool = False, **options: Unpack[SolveOptions]) -> Solution:
         """The best policy by the fastest method, starting from the last solution unless `cold`."""

@@ -23,8 +23,8 @@ _DTYPES: dict[int, np.dtype[Any]] = {
 }
 
 
-def encode(kind: type[Message], path: str, columns: Columns) -> bytes:
-    """A `kind` message with `columns` set in the part at the dotted `path`. Copies them once."""
+def encode(kind: type[Message], path: str, columns: Columns, onto: bytes = b"") -> bytes:
+    """The `kind` message `onto` with `columns` set at the dotted `path`. Copies them once."""
     descriptor: Any = kind.DESCRIPTOR
     enclosing = []
     for name in filter(None, path.split(".")):
@@ -38,7 +38,7 @@ def encode(kind: type[Message], path: str, columns: Columns) -> bytes:
             parts += [_prefix(field.number, len(data)), data]
     for number in reversed(enclosing):
         parts.insert(0, _prefix(number, sum(map(len, parts))))
-    return b"".join(parts)
+    return b"".join([onto, *parts])
 
 
 def fill(message: Message, **columns: ArrayLike | None) -> None:
