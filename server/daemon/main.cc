@@ -66,7 +66,7 @@ absl::StatusOr<std::unique_ptr<Sessions>> OpenSessions(SessionOptions options) {
 // Nothing for a flag that was not given.
 absl::StatusOr<std::optional<Address>> PlainAddress(const Flags& flags, const std::string& text) {
   if (text.empty()) return std::nullopt;
-  BELLMAN_ASSIGN_OR_RETURN(const Address address, Address::Parse(text));
+  BELLMAN_ASSIGN_OR_RETURN(Address address, Address::Parse(text));
   BELLMAN_RETURN_IF_ERROR(CheckPlain(flags, address));
   BELLMAN_RETURN_IF_ERROR(address.CheckFree());
   return address;

@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "server/base/status.h"
@@ -231,10 +232,10 @@ std::shared_ptr<const void> Store::Pin(RecordId record) {
 
 // The newest first, so that a record is looked at after those that build on it.
 std::optional<RecordId> Store::NextToRemove() {
-  for (auto record = maybe_unused_.rbegin(); record != maybe_unused_.rend(); ++record) {
-    if (!pins_[*record].expired()) continue;
-    pins_.erase(*record);
-    return *record;
+  for (const RecordId record : std::views::reverse(maybe_unused_)) {
+    if (!pins_[record].expired()) continue;
+    pins_.erase(record);
+    return record;
   }
   return std::nullopt;
 }
