@@ -24,7 +24,7 @@ Result = TypeVar("Result")
 TIME_LIMIT = 30  # seconds, after which Bellman's answer counts as not converged
 
 _STOPPED_EARLY = 3
-_REPEAT_BELOW_SECONDS = 2
+_REPEAT_BELOW_SECONDS = 1
 
 # A child's peak memory starts from its parent's, so a small process stands in between.
 _WATCHER = """
@@ -95,17 +95,17 @@ class Run:
 
 
 def run(folder: Path, *words: object) -> Run:
-    """The medians of three runs where they are short, and otherwise one run."""
+    """The medians of five runs where they are short, and otherwise one run."""
     out = folder / "answer.npz"
     flags = ["--json", "-o", out, "--tolerance", TOLERANCE, "--time-limit", TIME_LIMIT]
     figures = []
-    for _ in range(3):
+    for _ in range(5):
         output = command(*words, *flags, launcher=[sys.executable, "-S", "-c", _WATCHER])
         text, whole, peak = output.rsplit(maxsplit=2)
         report = json.loads(text)
         seconds = report["seconds"]
         figures.append([seconds["load"], seconds["solve"], float(whole), float(peak)])
-        if float(whole) > _REPEAT_BELOW_SECONDS:
+        if figures[0][2] > _REPEAT_BELOW_SECONDS:
             break
     with np.load(out) as answer:
         return Run(*np.median(figures, 0), report, answer["value"], answer["action"])

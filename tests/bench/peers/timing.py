@@ -60,10 +60,10 @@ def _run(work: Work, limit: float, writer: Connection) -> None:
 
 
 def time_median(configuration: str, work: Work, limit: float) -> Timing:
-    """The median of three runs where they are short, and otherwise one run."""
+    """The median of five runs where they are short, and otherwise one run."""
     runs = [time_once(configuration, work, limit)]
     if runs[0].solved and runs[0].seconds < _REPEAT_BELOW_SECONDS:
-        runs += [time_once(configuration, work, limit) for _ in range(2)]
+        runs += [time_once(configuration, work, limit) for _ in range(4)]
     return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
 
 

@@ -50,7 +50,7 @@ def methods(bench: Bench) -> None:
 
 
 def _race_methods(bench: Bench, case: Case, table: Table) -> None:
-    limit = bench.peer_seconds * _METHODS_SHARE / 2
+    limit = bench.peer_seconds * _METHODS_SHARE
     best = run(bench.folder, "solve", case.file)
     policy = bench.folder / "policy.npz"
     np.savez(policy, value=best.value, action=best.action)
