@@ -24,9 +24,9 @@ class CancellationScope {
 // Throws Cancelled if the current scope's job has been cancelled.
 void PollCancellation();
 
-// For loops of cheap steps: polls on one `step` in a thousand.
+// For loops of cheap steps: polls on one `step` in 64.
 inline void PollCancellation(uint64_t step) {
-  if (step % 1024 == 0) PollCancellation();
+  if (step % 64 == 0) PollCancellation();
 }
 
 }  // namespace bellman

@@ -61,7 +61,7 @@ class ComponentSearch {
   void Leave(const Emit& emit) {
     const Frame frame = path_.back();
     path_.pop_back();
-    PollCancellation(path_.size() + 1);
+    PollCancellation(frame.entry_rank);
     waiting_.push_back(frame.node);
     if (rank_[frame.node] != frame.entry_rank) return;
     size_t first = waiting_.size();

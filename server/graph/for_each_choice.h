@@ -30,8 +30,8 @@ struct Move {
 // Calls visit(Move) for each choice of `state`.
 template <typename Visit>
 void ForEachChoice(const Mdp& mdp, StateId state, const Visit& visit) {
-  PollCancellation(state);
   const Choices choices = mdp.choices(state);
+  if (state % 16 == 0 || choices.size() > 64) PollCancellation();
   const auto first = static_cast<uint32_t>(mdp.first_choice(state));
   for (uint32_t choice = 0; choice < choices.size(); ++choice) {
     visit(Move{state, choice, first + choice, choices.reward(choice), choices.row(choice)});

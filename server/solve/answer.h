@@ -23,6 +23,8 @@ struct Request {
   // Whether the start is an earlier answer, whose choices are to survive ties.
   bool warm = false;
   std::shared_ptr<const SolverHints> hints = {};
+  // How many times plateaus have been merged on the way to this problem.
+  int relaxations = 0;
 };
 
 struct Answer {

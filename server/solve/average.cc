@@ -31,6 +31,7 @@ Answer SolveAverage(const Problem& problem, double tolerance, Run& run) {
     Shift(mdp, gain->range.middle(), values);
     return {values, gain->choice, {Radius(gain->range), 2 * Radius(gain->range)}};
   }
+  run.RequireMemory(mdp, 2);
   const EndComponents loops = MaximalEndComponents(mdp);
   LoopGains gains(problem, loops);
   std::vector<double> stop_rewards;

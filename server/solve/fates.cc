@@ -49,6 +49,7 @@ WinningLoops FindWinningLoops(const Problem& problem, const StateSet& terminal, 
   WinningLoops winning{
       StateSet(terminal.size(), 0), ChoiceVector(terminal.size() - 1, kNoChoice), {}};
   if (!HasRepeatableGain(problem, terminal)) return winning;
+  run.RequireMemory(problem.mdp, 2);
   const EndComponents loops = MaximalEndComponents(problem.mdp);
   LoopGains gains(problem, loops);
   Run aside = run.Aside();

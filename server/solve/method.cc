@@ -147,6 +147,7 @@ bool Method::ImproveAutomatically(Iterate& iterate, double target, Run& run) {
   const Shape shape = SampleShape(mdp);
   const bool structure_first =
       shape.has_exits && !shape.scattered && !FadesFast(iterate, target, run);
+  if (run.stopped()) return true;
   const auto by_sweeps = [&] {
     return Synchronously(iterate, target, PatienceFor(mdp, shape), run) || run.stopped();
   };

@@ -150,7 +150,7 @@ class Sweeper {
   bool Sweep(Iterate& iterate, double target, double most, Run* counted) {
     const double cost = BackupCost(iterate.mdp());
     double earlier = 0;
-    for (int64_t done = 0; static_cast<double>(done) < most; ++done) {
+    for (int64_t done = 0; static_cast<double>(done) < most && !run_.stopped(); ++done) {
       const Change change = iterate.Sweep();
       span_ = change.span();
       pace_.Spend(cost);
@@ -166,7 +166,7 @@ class Sweeper {
       }
       if (iterate.Meets(change, target)) return true;
       if (done % kSweepsPerLook == 0) earlier = span_;
-      if ((done >= kSweepsPerLook && pace_.exhausted()) || run_.stopped()) break;
+      if (done >= kSweepsPerLook && pace_.exhausted()) break;
     }
     return false;
   }

@@ -12,7 +12,7 @@
 #include "server/linear/vectors.h"
 #include "server/model/mdp_writer.h"
 #include "server/solve/steering.h"
-#include "server/solve/total_proof.h"
+#include "server/solve/total.h"
 
 namespace bellman {
 namespace {
@@ -44,67 +44,76 @@ Components LinkedSets(const Mdp& mdp, const ChoiceSet& tied) {
   return sets;
 }
 
-// Values that the policy of the problem with a toll on each move is proved to earn.
-std::optional<Answer> WithToll(const Problem& problem, double toll, Run& run) {
+Problem WithToll(const Problem& problem, double toll) {
   const auto write = [&](StateId state, double* rewards) {
     const Choices choices = problem.mdp.choices(state);
     for (uint32_t choice = 0; choice < choices.size(); ++choice) {
       rewards[choice] = choices.reward(choice) - (problem.sign * toll);
     }
   };
-  Iterate tolled({WithRewards(problem.mdp, write, problem.mdp.terminal_values()), 1, problem.sign});
-  Method(Method::Kind::kAutomatic).Improve(tolled, toll / 2, run);
-  tolled.Greedy();
-  if (!IsBelowPolicy(problem, tolled.choice(), tolled.values())) return std::nullopt;
-  return Answer{tolled.values(), tolled.choice()};
+  return {WithRewards(problem.mdp, write, problem.mdp.terminal_values()), 1, problem.sign};
+}
+
+// Values that, with their error added, are above the best.
+std::optional<Answer> FromAbove(const Problem& problem, const Values& values, double level,
+                                const Request& request, Run& run) {
+  const Mdp& mdp = problem.mdp;
+  EndComponents plateaus{LinkedSets(mdp, TiedChoices(problem, values, level)), {}};
+  plateaus.inside = ChoicesWhere(mdp, [&](const Move& move) {
+    const uint32_t own = plateaus.sets.of[move.state];
+    const auto stays = [&](StateId next) { return plateaus.sets.of[next] == own; };
+    return move.reward == 0 && own != Components::kNone && std::ranges::all_of(move.next(), stays);
+  });
+  const Quotient quotient = Collapse(mdp, plateaus, {}, true);
+  const Request own{.tolerance = request.tolerance / 4, .relaxations = request.relaxations + 1};
+  Answer relaxed = SolveTotal({quotient.mdp, 1, problem.sign}, FreeLoops::kMustBeLeft, own, run);
+  if (!relaxed.undecided.empty() || !std::isfinite(relaxed.bounds.error)) return std::nullopt;
+  relaxed.values = LiftValues(quotient, relaxed.values);
+  return relaxed;
 }
 
 }  // namespace
 
-Plateaus::Plateaus(const Problem& problem, const Values& values, double tolerance)
-    : problem_(problem), values_(values), tolerance_(tolerance) {
-  const Mdp& mdp = problem.mdp;
-  if (mdp.lowest_reward() > 0 || mdp.highest_reward() < 0) return;
-  const double level = tolerance / 1000;
-  plateaus_.inside = ChoicesWhere(mdp, [&](const Move& move) {
+ChoiceSet TiedChoices(const Problem& problem, const Values& values, double level) {
+  return ChoicesWhere(problem.mdp, [&](const Move& move) {
     return move.reward == 0 && std::ranges::all_of(move.next(), [&](StateId next) {
-             return std::abs(values[next] - values[move.state]) <= level && !mdp.terminal(next);
+             return std::abs(values[next] - values[move.state]) <= level &&
+                    !problem.mdp.terminal(next);
            });
   });
-  tied_choices_ = std::ranges::count(plateaus_.inside, 1);
-  if (tied_choices_ > 0) plateaus_.sets = LinkedSets(mdp, plateaus_.inside);
 }
 
-Answer Plateaus::Prove(Run& run) const {
+// The toll falls by steps, so that each solve starts from a policy that ends in good time.
+Answer SolveAcrossPlateaus(const Problem& problem, const Request& request, const Run& run) {
   constexpr double kLongEpisode = 1e4;
-  const double least_toll = 8 * BackupRounding(problem_, LargestMagnitude(values_));
+  run.RequireMemory(problem.mdp, 2);
   Run aside = run.Aside();
-  const Quotient quotient = Collapse(problem_.mdp, plateaus_, {}, true);
-  Iterate relaxed({quotient.mdp, 1, problem_.sign});
-  Method(Method::Kind::kAutomatic).Improve(relaxed, tolerance_ / kLongEpisode / 100, aside);
-  const double slack = TotalProof().Prove(relaxed, true, aside).error;
-  const Values upper = LiftValues(quotient, relaxed.values());
-
-  Answer best;
-  double toll = std::max(tolerance_ / kLongEpisode, least_toll);
-  while (std::isfinite(slack)) {
-    std::optional<Answer> answer = WithToll(problem_, toll, aside);
-    if (!answer) break;
-    double gap = 0;
+  Method method(Method::Kind::kAutomatic);
+  Answer lower{ConstantValues(problem, 0), {}};
+  Values upper(lower.values.size(), kInfinity);
+  double loss = kInfinity;
+  const double first_toll = std::max(1e-4 * RewardScale(problem.mdp), request.tolerance);
+  for (double toll = first_toll; loss > request.tolerance; toll /= 16) {
+    Iterate tolled(WithToll(problem, toll));
+    tolled.mutable_values() = lower.values;
+    tolled.set_choice(lower.choice);
+    method.Improve(tolled, toll / 4, aside);
+    tolled.Greedy();
+    if (!IsBelowPolicy(problem, tolled.choice(), tolled.values())) break;
+    lower = {tolled.values(), tolled.choice()};
+    if (toll * kLongEpisode > request.tolerance) continue;
+    const std::optional<Answer> above =
+        FromAbove(problem, lower.values, 100 * toll, request, aside);
+    loss = 0;
     for (size_t state = 0; state < upper.size(); ++state) {
-      gap = std::max(gap, upper[state] - answer->values[state]);
+      if (above) upper[state] = std::min(upper[state], above->values[state] + above->bounds.error);
+      loss = std::max(loss, upper[state] - lower.values[state]);
     }
-    const double loss = (gap + slack) * (1 + (4 * kUnitRoundoff));
-    // Where the values that came in lie within the bounds, they are the better guess.
-    for (size_t state = 0; state < upper.size(); ++state) {
-      answer->values[state] =
-          std::max(answer->values[state], std::min(values_[state], upper[state]));
-    }
-    best = {std::move(answer->values), std::move(answer->choice), {loss, loss}};
-    if (loss <= tolerance_ || toll == least_toll || aside.stopped()) break;
-    toll = std::max(toll * std::min(tolerance_ / loss, 0.1) / 4, least_toll);
+    loss += 4 * kUnitRoundoff * (LargestMagnitude(lower.values) + loss);
+    lower.bounds = {loss, loss};
+    if (aside.stopped()) break;
   }
-  return best;
+  return lower;
 }
 
 }  // namespace bellman

@@ -14,6 +14,7 @@ namespace bellman {
 namespace {
 
 constexpr int kMostAttempts = 7;
+constexpr int kMostVainAttempts = 4;
 
 // The span of a backup's change that should prove the tolerance. At discount 1 that depends on the
 // length of episodes, which is not known yet.
@@ -63,11 +64,31 @@ class Prover {
   }
 
   Answer Solve() {
+    constexpr int64_t kWidePlateau = 200;
+    constexpr int kMostRelaxations = 2;
+    method_.Improve(*iterate_, FirstTarget(problem_, request_.tolerance), run_);
+    Answer quick = Prove(false);
+    if (std::isfinite(quick.bounds.error) || problem_.discount < 1)
+      return Tighten(std::move(quick));
+    const int64_t ties =
+        request_.relaxations == kMostRelaxations || run_.stopped()
+            ? 0
+            : std::ranges::count(
+                  TiedChoices(problem_, iterate_->values(), request_.tolerance / 1000), 1);
+    // A wide plateau would make the search for the usual proof long, and often vain.
+    const bool wide = ties >= kWidePlateau;
+    Answer first = wide ? AcrossPlateaus() : Tighten(Prove(true));
+    if (first.bounds.error <= request_.tolerance || ties == 0 || run_.stopped()) return first;
+    Answer second = wide ? Tighten(Prove(true)) : AcrossPlateaus();
+    return second.bounds.error < first.bounds.error ? second : first;
+  }
+
+ private:
+  // Takes the answer that the iterate has now.
+  Answer Tighten(Answer answer) {
     double target = FirstTarget(problem_, request_.tolerance);
     Answer best;
     for (int attempt = 1;; ++attempt) {
-      method_.Improve(*iterate_, target, run_);
-      Answer answer = attempt == 1 && problem_.discount == 1 ? FirstTotalProof() : Prove(true);
       const double proven = answer.bounds.error;
       // Values are doubles in the end. The small ones should be right even where the large cannot.
       const double rounding = Refinement::Rounding(LargestMagnitude(answer.values));
@@ -75,7 +96,8 @@ class Prover {
       if (refinement_) answer.bounds.error += rounding;
       if (!(answer.bounds.error > best.bounds.error)) best = std::move(answer);
       run_.Proved(best.bounds.error);
-      if (best.bounds.error <= request_.tolerance || proven <= goal || attempt == kMostAttempts ||
+      const int most = std::isfinite(best.bounds.error) ? kMostAttempts : kMostVainAttempts;
+      if (best.bounds.error <= request_.tolerance || proven <= goal || attempt >= most ||
           run_.stopped() || !std::isfinite(iterate_->Greedy().magnitude)) {
         return best;
       }
@@ -83,10 +105,20 @@ class Prover {
       const double residual = iterate_->Greedy().span() + noise;
       target = std::min(target, residual * (std::isfinite(proven) ? goal / proven : 1e-5));
       if (target < 4 * noise) Refine();
+      method_.Improve(*iterate_, target, run_);
+      answer = Prove(true);
     }
   }
 
- private:
+  Answer AcrossPlateaus() {
+    run_.Uses("merging plateaus");
+    Answer answer = SolveAcrossPlateaus(problem_, request_, run_);
+    if (!answer.choice.empty()) return answer;
+    answer = Prove(false);
+    answer.bounds = {};
+    return answer;
+  }
+
   void Begin(Problem problem, ChoiceVector choice) {
     iterate_ = std::make_unique<Iterate>(std::move(problem));
     iterate_->set_choice(std::move(choice));
@@ -107,20 +139,6 @@ class Prover {
     return answer;
   }
 
-  // The cheapest proof first. A wide plateau would make the search for weights long, and vain.
-  Answer FirstTotalProof() {
-    constexpr uint64_t kWidePlateau = 200;
-    Answer answer = Prove(false);
-    if (std::isfinite(answer.bounds.error)) return answer;
-    if (run_.stopped()) return Prove(true);
-    const Plateaus plateaus(problem_, iterate_->values(), request_.tolerance);
-    if (plateaus.tied_choices() < kWidePlateau) answer = Prove(true);
-    if (std::isfinite(answer.bounds.error) || plateaus.tied_choices() == 0) return answer;
-    Answer across = plateaus.Prove(run_);
-    if (std::isfinite(across.bounds.error)) return across;
-    return plateaus.tied_choices() < kWidePlateau ? answer : Prove(true);
-  }
-
   Answer ProveWithDiscount() {
     const Change change = iterate_->Greedy();
     const double tie = request_.warm ? request_.tolerance * (1 - problem_.discount) : 0;
@@ -134,6 +152,8 @@ class Prover {
   }
 
   Answer ProveWithoutDiscount(bool may_solve) {
+    // Past a limit, a second solve is spent only where it is too small to notice.
+    may_solve = may_solve && (!run_.stopped() || problem_.mdp.choice_count() < 1000);
     const Bounds bounds = total_proof_.Prove(*iterate_, may_solve, run_);
     Answer answer{iterate_->values(), iterate_->choice(), bounds, Hints(0)};
     if (!request_.warm || !std::isfinite(bounds.error)) return answer;

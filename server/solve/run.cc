@@ -3,6 +3,7 @@
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
+#include <new>
 #include <utility>
 
 #include "server/solve/certificate.h"
@@ -16,6 +17,7 @@ constexpr uint64_t kEveryStepUntil = 1000;
 
 Run Run::Aside() const {
   Run aside(control_, std::nullopt);
+  aside.required_ = required_;
   aside.aside_ = true;
   return aside;
 }
@@ -25,6 +27,21 @@ std::optional<StopReason> Run::limit() const {
   if (max_iterations_ && iterations_ >= *max_iterations_) return StopReason::kIterationLimit;
   if (control_.OutOfTime()) return StopReason::kTimeLimit;
   return std::nullopt;
+}
+
+void Run::RequireMemory(const Mdp& mdp, int copies) const {
+  uint64_t entries = 0;
+  for (const Block& block : mdp.blocks()) {
+    entries += block.moves->rows.entry_count();
+    for (const uint32_t row : block.moves->shared_row) entries += (*mdp.shared_rows())[row].size;
+  }
+  const uint64_t states = mdp.state_count();
+  const uint64_t graph = (4 * entries) + (8 * mdp.choice_count()) + (32 * states);
+  const uint64_t copy = (14 * entries) + (32 * mdp.choice_count()) + (96 * states);
+  const uint64_t bytes = graph + (copies * copy);
+  if (bytes <= *required_) return;
+  if (!control_.TryReserve(bytes - *required_)) throw std::bad_alloc();
+  *required_ = bytes;
 }
 
 void Run::Step(Progress progress) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -26,6 +27,10 @@ class Run {
   std::optional<StopReason> limit() const;
   bool stopped() const { return limit().has_value(); }
 
+  // Makes sure of memory for graph work on a model, and for `copies` of it with no row shared.
+  // Throws std::bad_alloc if that is refused.
+  void RequireMemory(const Mdp& mdp, int copies) const;
+
   // Counts one step, and reports it if one is due.
   void Step(Progress progress);
   // The same for a backup of `iterate`, which tightens the bound if that is the one watched.
@@ -43,6 +48,7 @@ class Run {
  private:
   const Control& control_;
   std::optional<uint64_t> max_iterations_;
+  std::shared_ptr<uint64_t> required_ = std::make_shared<uint64_t>(0);  // the most so far
   bool aside_ = false;
   const Iterate* watched_ = nullptr;
   uint64_t iterations_ = 0;

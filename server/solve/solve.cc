@@ -68,6 +68,8 @@ absl::StatusOr<Solution> SolveBy(const Approach& approach, const Model& model,
                                  Control& control) {
   const CancellationScope scope(&control);
   Run run(control, limits.max_iterations);
+  if (!criterion.until.empty()) run.RequireMemory(model.mdp(), 3);
+  if (!criterion.reach.empty() || !model.dead_ends().empty()) run.RequireMemory(model.mdp(), 1);
   BELLMAN_ASSIGN_OR_RETURN(Question question, MakeQuestion(model, criterion));
   if (approach.evaluated != nullptr) question = Following(std::move(question), *approach.evaluated);
   Request request{approach.method, limits.tolerance.value_or(DefaultTolerance(model, criterion))};

@@ -14,13 +14,14 @@
 namespace bellman {
 namespace {
 
-EndComponents FindFreeLoops(const Mdp& mdp) {
+EndComponents FindFreeLoops(const Mdp& mdp, const Run& run) {
   const auto has_free = [](const Block& block) {
     const BlockRewards& rewards = *block.rewards;
     return rewards.lowest <= 0 && rewards.highest >= 0 &&
            std::ranges::count(rewards.reward, 0.0) > 0;
   };
   if (std::ranges::none_of(mdp.blocks(), has_free)) return {};
+  run.RequireMemory(mdp, 1);
   return MaximalEndComponents(mdp,
                               ChoicesWhere(mdp, [](const Move& move) { return move.reward == 0; }));
 }
@@ -28,9 +29,10 @@ EndComponents FindFreeLoops(const Mdp& mdp) {
 // A problem with its free loops collapsed; the problem itself if it has none.
 class Collapsed {
  public:
-  Collapsed(const Problem& whole, FreeLoops free_loops)
-      : whole_(whole), loops_(FindFreeLoops(whole.mdp)), problem_(whole) {
+  Collapsed(const Problem& whole, FreeLoops free_loops, const Run& run)
+      : whole_(whole), loops_(FindFreeLoops(whole.mdp, run)), problem_(whole) {
     if (loops_.sets.size() == 0) return;
+    run.RequireMemory(whole.mdp, 2);
     const std::vector<double> stop(free_loops == FreeLoops::kWorthZero ? loops_.sets.size() : 0,
                                    0.0);
     quotient_ = Collapse(whole.mdp, loops_, stop, true);
@@ -100,7 +102,8 @@ Answer Undecided(const Problem& problem, const Collapsed& collapsed, const Fates
 }  // namespace
 
 Answer SolveTotal(const Problem& problem, FreeLoops free_loops, const Request& request, Run& run) {
-  const Collapsed collapsed(problem, free_loops);
+  run.RequireMemory(problem.mdp, 0);
+  const Collapsed collapsed(problem, free_loops, run);
   std::optional<Answer> gains;
   const auto find_gains = [&](bool tight) {
     gains = FindGains(problem, tight ? 1e-20 : 1e-7, run);
@@ -110,6 +113,7 @@ Answer SolveTotal(const Problem& problem, FreeLoops free_loops, const Request& r
   const Fates fates = FindFates(collapsed.problem(), find_gains, run);
   if (!fates.undecided.empty()) return Undecided(problem, collapsed, fates, run);
 
+  if (std::ranges::count(fates.finite, 0) > 0) run.RequireMemory(problem.mdp, 2);
   Answer answer = SolveWithin(
       collapsed.problem(), fates.finite, collapsed.Lower(request),
       [&](const Problem& finite, const Request& own) { return SolveAndProve(finite, own, run); });

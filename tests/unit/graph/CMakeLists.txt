@@ -1,0 +1,1 @@
+bellman_test(graph bellman_solve_reference bellman_graph)

@@ -1,0 +1,150 @@
+// The graph algorithms against their definitions, on seeded models.
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <random>
+#include <utility>
+
+#include "server/graph/components.h"
+#include "server/graph/end_components.h"
+#include "server/graph/for_each_choice.h"
+#include "server/graph/numbered_blocks.h"
+#include "server/graph/reachability.h"
+#include "server/graph/submodels.h"
+#include "server/model/mdp_writer.h"
+#include "tests/unit/solve/reference/families.h"
+
+namespace bellman {
+namespace {
+
+Mdp Numbers(const samples::Table& table) { return samples::Must(samples::Upload(table)).mdp(); }
+
+Mdp Seeded(uint32_t seed) {
+  std::mt19937 random(seed);
+  return Numbers(reference::Tiny(random, 14));
+}
+
+// reach[a][b]: whether `allowed` choices lead from a to b in any number of moves, 0 included.
+std::vector<StateSet> Closure(const Mdp& mdp, const ChoiceSet& allowed) {
+  std::vector<StateSet> reach(mdp.end() + 1, StateSet(mdp.end() + 1, 0));
+  for (StateId state = 0; state <= mdp.end(); ++state) reach[state][state] = 1;
+  ForEachChoice(mdp, [&](const Move& move) {
+    for (const StateId next : move.next()) reach[move.state][next] |= allowed[move.number];
+  });
+  for (StateId via = 0; via <= mdp.end(); ++via) {
+    for (StateSet& from : reach) {
+      for (StateId to = 0; to <= mdp.end(); ++to) from[to] |= from[via] & reach[via][to];
+    }
+  }
+  return reach;
+}
+
+void ExpectSolvingOrder(const Mdp& mdp, const Components& components) {
+  uint32_t live = 0;
+  for (StateId state = 0; state < mdp.end(); ++state) live += mdp.terminal(state) ? 0 : 1;
+  EXPECT_EQ(components.states.size(), live);
+  ForEachChoice(mdp, [&](const Move& move) {
+    for (const StateId next : move.next()) {
+      EXPECT_TRUE(mdp.terminal(next) || components.of[next] <= components.of[move.state]);
+    }
+  });
+}
+
+TEST(StrongComponents, AreTheMutuallyReachableStatesInSolvingOrder) {
+  for (uint32_t seed = 0; seed < 300; ++seed) {
+    const Mdp mdp = Seeded(seed);
+    const Components components = StrongComponents(mdp);
+    const auto reach = Closure(mdp, ChoiceSet(mdp.choice_count(), 1));
+    ExpectSolvingOrder(mdp, components);
+    for (const StateId a : components.states) {
+      for (const StateId b : components.states) {
+        ASSERT_EQ(components.of[a] == components.of[b], reach[a][b] && reach[b][a]) << seed;
+      }
+    }
+  }
+}
+
+TEST(NumberedBlocks, FollowTheNumberingEitherWayOrGiveUp) {
+  std::mt19937 random(1);
+  const samples::Table table = reference::Stages(random, 400);
+  std::vector<StateId> backwards(table.states.size());
+  for (StateId state = 0; state < backwards.size(); ++state)
+    backwards[state] = backwards.size() - 1 - state;
+  for (const Mdp& mdp : {Numbers(table), Numbers(reference::Renumbered(table, backwards))}) {
+    const std::optional<Components> blocks = NumberedBlocks(mdp);
+    ASSERT_TRUE(blocks);
+    EXPECT_GE(blocks->size(), 399U);
+    ExpectSolvingOrder(mdp, *blocks);
+  }
+  const auto shuffled = reference::RandomNumbering(random, backwards.size());
+  EXPECT_FALSE(NumberedBlocks(Numbers(reference::Renumbered(table, shuffled))));
+  EXPECT_FALSE(NumberedBlocks(Numbers(reference::Floor(random, 70))));
+}
+
+TEST(EndComponents, AreWhatIsLeftOnceChoicesWithNoWayBackAreDropped) {
+  for (uint32_t seed = 0; seed < 500; ++seed) {
+    const Mdp mdp = Seeded(seed);
+    ChoiceSet inside(mdp.choice_count(), 1);
+    for (ChoiceSet before; before != inside;) {
+      before = inside;
+      const auto reach = Closure(mdp, before);
+      inside = ChoicesWhere(mdp, [&](const Move& move) {
+        return before[move.number] != 0 && std::ranges::all_of(move.next(), [&](StateId next) {
+                 return reach[next][move.state] != 0;
+               });
+      });
+    }
+    const EndComponents loops = MaximalEndComponents(mdp);
+    ASSERT_EQ(loops.inside, inside) << seed;
+    const auto reach = Closure(mdp, inside);
+    for (const StateId a : loops.sets.states) {
+      for (const StateId b : loops.sets.states) {
+        ASSERT_EQ(loops.sets.of[a] == loops.sets.of[b], reach[a][b] != 0) << seed;
+      }
+    }
+  }
+}
+
+// Splitting into components alone would take one round for each rung.
+TEST(EndComponents, OfALongLadderAreItsRungs) {
+  constexpr StateId kRungs = 200'000;
+  const Mdp ladder = WriteMdp(kRungs, [](StateId state, ChoiceWriter& writer) {
+    writer.Add(state, 1);
+    writer.EndChoice(0);
+    writer.Add(state == 0 ? 0 : state - 1, 0.5);
+    writer.Add(state + 1, 0.5);
+    writer.EndChoice(0);
+  });
+  EXPECT_EQ(MaximalEndComponents(ladder).sets.size(), kRungs);
+}
+
+TEST(SureReachability, KeepsTheStatesThatNeedTakeNoRiskAndGivesTheWay) {
+  for (uint32_t seed = 0; seed < 500; ++seed) {
+    const Mdp mdp = Seeded(seed);
+    StateSet target(mdp.end() + 1, 0);
+    target[seed % mdp.end()] = 1;
+    const auto hopeful = [&](const ChoiceSet& allowed) {
+      StateSet states;
+      for (const StateSet& from : Closure(mdp, allowed)) states.push_back(from[seed % mdp.end()]);
+      return states;
+    };
+    StateSet sure(target.size(), 1);
+    for (StateSet before; before != sure;) {
+      before = sure;
+      sure = hopeful(ChoicesWithin(mdp, before));
+    }
+    const Attractor found = CanSurelyReach(mdp, target);
+    ASSERT_EQ(found.states, sure) << seed;
+    ASSERT_EQ(hopeful(ChoicesWhere(mdp,
+                                   [&](const Move& move) {
+                                     return std::cmp_equal(found.choice[move.state], move.choice) &&
+                                            move.StaysIn(sure);
+                                   })),
+              sure)
+        << seed;
+  }
+}
+
+}  // namespace
+}  // namespace bellman

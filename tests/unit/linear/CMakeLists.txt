@@ -1,0 +1,1 @@
+bellman_test(linear bellman_solve_reference bellman_linear)

@@ -1,0 +1,2 @@
+add_subdirectory(reference)
+bellman_test(solve bellman_solve_reference bellman_solve)

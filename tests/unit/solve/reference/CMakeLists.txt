@@ -1,0 +1,1 @@
+bellman_library(solve_reference bellman_model_samples)

@@ -1,0 +1,235 @@
+// Models large enough for the solver to choose among its methods, and hard cases.
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <cmath>
+#include <random>
+
+#include "server/model/mdp_writer.h"
+#include "server/solve/solve.h"
+#include "tests/unit/solve/reference/families.h"
+#include "tests/unit/solve/reference/oracle.h"
+
+namespace bellman {
+namespace {
+
+using samples::Must;
+using samples::Table;
+using testing::DoubleNear;
+using testing::Each;
+using testing::HasSubstr;
+using testing::Pointwise;
+
+Solution Solved(const Model& model, const Criterion& asked, const Limits& limits = {}) {
+  Control control;
+  return Must(Solve(model, Must(ResolveCriterion(model, asked)), limits, control));
+}
+
+Solution Solved(const Table& table, const Criterion& asked, const Limits& limits = {}) {
+  return Solved(Must(samples::Upload(table)), asked, limits);
+}
+
+struct Family {
+  const char* name;
+  Table (*make)(std::mt19937&, StateId);
+  StateId size;
+  double discount;
+  const char* method;
+};
+
+class Structures : public testing::TestWithParam<Family> {
+ protected:
+  // Whether the values are the true ones to within the bound, which is finite.
+  void ExpectRight(const Solution& solution, const std::vector<double>& truth) const {
+    EXPECT_LT(solution.error_bound, kInfinity) << solution.method;
+    EXPECT_THAT(solution.values, Pointwise(DoubleNear(solution.error_bound + 1e-9), truth))
+        << solution.method;
+  }
+
+  std::mt19937 random_{7};
+  const Table table_ = GetParam().make(random_, GetParam().size);
+  const Model model_ = Must(samples::Upload(table_));
+  const Criterion criterion_ = Must(ResolveCriterion(model_, {.discount = GetParam().discount}));
+  Control control_;
+};
+
+INSTANTIATE_TEST_SUITE_P(
+    Of, Structures,
+    testing::Values(Family{"Scattered", reference::Scattered, 3000, 0.95, "modified policy"},
+                    Family{"Stages", reference::Stages, 400, 0.999, "component by component"},
+                    Family{"StagesTotal", reference::Stages, 100, 1, "component by component"},
+                    Family{"Floor", reference::Floor, 70, 0.999, "outward from the goal"},
+                    Family{"FloorTotal", reference::Floor, 70, 1, "outward from the goal"},
+                    Family{"Lake", reference::Lake, 22, 1, ""},
+                    Family{"Diffusion", reference::Diffusion, 34, 0.998, "multigrid"},
+                    Family{"Stock", reference::Stock, 300, 0.995, "Krylov"}),
+    [](const auto& family) { return family.param.name; });
+
+TEST_P(Structures, EveryMethodAgreesWithPlainSweeps) {
+  const std::vector<double> best = reference::BySweeps(table_, GetParam().discount);
+  const Solution solution = Must(Solve(model_, criterion_, {}, control_));
+  EXPECT_THAT(solution.method, HasSubstr(GetParam().method));
+  EXPECT_THAT(reference::BySweeps(table_, GetParam().discount, &solution.choice),
+              Pointwise(DoubleNear(solution.policy_loss_bound + 1e-9), best));
+
+  std::vector<Solution> solutions = {solution, Must(ValueIterate(model_, criterion_, {}, control_)),
+                                     Must(PolicyIterate(model_, criterion_, {}, control_))};
+  Policy first{solution.choice};
+  for (int32_t& choice : first.choice) choice = std::min(choice, 0);
+  solutions.push_back(Must(PolicyIterate(model_, criterion_, {}, control_, &first)));
+  for (const Solution& other : solutions) {
+    EXPECT_LE(other.error_bound, 1e-6) << other.method;
+    ExpectRight(other, best);
+  }
+
+  const std::vector<StateId> image = reference::RandomNumbering(random_, best.size());
+  std::vector<double> moved = best;
+  for (size_t state = 0; state < best.size(); ++state) moved[image[state]] = best[state];
+  ExpectRight(Solved(reference::Renumbered(table_, image), criterion_), moved);
+
+  for (uint64_t iterations = 1; iterations <= 30; iterations += 1 + (iterations / 3)) {
+    const Solution early = Solved(model_, criterion_, {.max_iterations = iterations});
+    if (GetParam().discount < 1 || early.error_bound < kInfinity) ExpectRight(early, best);
+  }
+}
+
+TEST_P(Structures, EveryWayToEvaluateAgreesWithPlainSweeps) {
+  const Policy policy{Solved(model_, {.discount = 0.9985}).choice};
+  const std::vector<double> earned =
+      reference::BySweeps(table_, GetParam().discount, &policy.choice);
+  for (const auto method : {EvaluationMethod::kAutomatic, EvaluationMethod::kDirect,
+                            EvaluationMethod::kComponents, EvaluationMethod::kSweeps}) {
+    const Solution solution = Must(Evaluate(model_, criterion_, policy, {}, control_, method));
+    EXPECT_LE(solution.error_bound, 1e-6) << solution.method;
+    ExpectRight(solution, earned);
+  }
+}
+
+TEST_P(Structures, TheThreadCountChangesNoBit) {
+  const tbb::global_control more(tbb::global_control::max_allowed_parallelism, 5);
+  const Model large = Must(samples::Upload(GetParam().make(random_, 3 * GetParam().size)));
+  const auto on = [&](int threads) {
+    return tbb::task_arena(threads).execute([&] { return Solved(large, criterion_); });
+  };
+  const Solution alone = on(1);
+  EXPECT_TRUE(alone.converged);
+  for (const int threads : {2, 5}) {
+    const Solution together = on(threads);
+    EXPECT_EQ(together.values, alone.values);
+    EXPECT_EQ(together.choice, alone.choice);
+    EXPECT_EQ(together.error_bound, alone.error_bound);
+  }
+}
+
+TEST_P(Structures, WithNoMemoryToSpareAreSolvedOrRefusedAtOnce) {
+  control_.try_reserve = [](uint64_t) { return false; };
+  if (GetParam().discount == 1) {
+    EXPECT_THROW(Solve(model_, criterion_, {}, control_).IgnoreError(), std::bad_alloc);
+    return;
+  }
+  const Solution solution = Must(Solve(model_, criterion_, {}, control_));
+  EXPECT_TRUE(solution.converged);
+  ExpectRight(solution, reference::BySweeps(table_, GetParam().discount));
+}
+
+TEST_P(Structures, ACancelStopsTheWork) {
+  control_.on_progress = [&](const Progress&) { control_.Cancel(); };
+  EXPECT_THROW(Solve(model_, criterion_, {}, control_).IgnoreError(), Cancelled);
+}
+
+// A discounted value near 1 is the gain over 1 - discount, give or take the bias.
+TEST(Average, OfASlowlyMixingModelIsTheLimitOfDiscountedValues) {
+  std::mt19937 random(3);
+  for (const Table& table : {reference::Diffusion(random, 20), reference::Stock(random, 200)}) {
+    const Solution average = Solved(table, {.average = true});
+    EXPECT_TRUE(average.converged);
+    const Solution discounted = Solved(table, {.discount = 1 - 0x1p-40});
+    EXPECT_THAT(average.values, Each(DoubleNear(discounted.values[0] * 0x1p-40, 2e-6)));
+  }
+}
+
+// Both ends of a corridor are worth 1, and one action drifts towards its middle. All actions tie,
+// and a policy of that one takes about 9^100 moves to end.
+TEST(Plateaus, AreProvedAndLeftWithoutDawdling) {
+  constexpr StateId kLength = 200;
+  Table table;
+  table.states.resize(kLength + 1);
+  table.terminal_values = {{0, 1}, {kLength, 1}};
+  for (StateId state = 1; state < kLength; ++state) {
+    const double inward = state < kLength / 2 ? 0.9 : 0.1;
+    table.states[state][0] = {{state + 1, inward}, {state - 1, 1 - inward}};
+    table.states[state][1] = {{state + 1, 1 - inward}, {state - 1, inward}};
+  }
+  const Solution solution = Solved(table, {.discount = 1});
+  EXPECT_TRUE(solution.converged);
+  EXPECT_THAT(solution.values, Each(DoubleNear(1, solution.error_bound)));
+  EXPECT_THAT(std::vector(solution.choice.begin() + 1, solution.choice.begin() + 90), Each(1));
+}
+
+TEST(Plateaus, OfManyLakesAreProved) {
+  for (uint32_t seed = 0; seed < 40; ++seed) {
+    std::mt19937 random(seed);
+    EXPECT_LE(Solved(reference::Lake(random, 60), {.discount = 1}).error_bound, 1e-6) << seed;
+  }
+}
+
+TEST(Precision, GoesBeyondDoublesWhereTheDiscountAsks) {
+  Table table;
+  table.states = {{{0, {{1, 1, 1}}}}, {{0, {{0, 1, 3}}}}};
+  const double discount = 1 - 0x1p-30;
+  const Solution solution = Solved(table, {.discount = discount});
+  EXPECT_TRUE(solution.converged);
+  EXPECT_LE(solution.error_bound, 1e-6);
+  const long double exact = (1 + (3.0L * discount)) / (0x1p-30L * (1.0L + discount));
+  EXPECT_LE(std::abs(solution.values[0] - exact), solution.error_bound + 1e-9);
+}
+
+TEST(Precision, IsNotSpoiltByAHugePenaltyOnAnUnusedAction) {
+  Table table;
+  table.states = {{{0, {{0, 1, 1}}}, {1, {{0, 1, -1e18}}}}};
+  const Solution solution = Solved(table, {.discount = 0.9}, {.tolerance = 1e-12});
+  EXPECT_TRUE(solution.converged);
+  EXPECT_NEAR(solution.values[0], 10, 1e-12);
+}
+
+TEST(Totals, AreDeclinedByNameWhereGainsAndLossesCancel) {
+  Table table;
+  table.states = {{{0, {{1, 1, 1}}}}, {{0, {{0, 1, -1}}}}};
+  const Model model = Must(samples::Upload(table));
+  Control control;
+  const auto refused = Solve(model, Must(ResolveCriterion(model, {.discount = 1})), {}, control);
+  EXPECT_EQ(refused.status().code(), absl::StatusCode::kFailedPrecondition);
+  EXPECT_THAT(samples::Message(refused), HasSubstr("cannot tell whether the total is finite"));
+}
+
+TEST(Totals, UntilAGoalHaveNoLeastWhereALoopOnTheWayPaysBack) {
+  Table table;
+  table.states = {{{0, {{1, 1, 2}}}, {1, {{0, 1, -1}}}}, {}};
+  const Solution solution = Solved(table, {.until = "terminal", .minimize = true});
+  EXPECT_EQ(solution.values[0], -kInfinity);
+  ASSERT_EQ(solution.infinite_loops.size(), 1U);
+  EXPECT_EQ(solution.infinite_loops[0].states, std::vector<StateId>{0});
+}
+
+// The last state may go back to the first for free, so the whole chain is one end component.
+TEST(Depth, OfTenMillionStatesOverflowsNoStack) {
+  constexpr StateId kStates = 10'000'000;
+  const Model model(WriteMdp(kStates, [](StateId state, ChoiceWriter& writer) {
+    const bool last = state + 1 == kStates;
+    writer.Add(state + 1, 1);
+    writer.EndChoice(last ? 5 : 0);
+    if (!last) return;
+    writer.Add(0, 1);
+    writer.EndChoice(0);
+  }));
+  const Solution solution = Solved(model, {.discount = 1});
+  EXPECT_TRUE(solution.converged);
+  EXPECT_NEAR(solution.values.front(), 5, 1e-6);
+  EXPECT_EQ(solution.choice.back(), 0);
+}
+
+}  // namespace
+}  // namespace bellman
