@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "server/graph/for_each_choice.h"
+#include "server/graph/reachability.h"
 #include "server/graph/submodels.h"
+#include "server/linear/multiply.h"
 #include "server/model/mdp_writer.h"
 #include "server/solve/gain.h"
 #include "server/solve/proven.h"
@@ -20,26 +23,47 @@ double Radius(const GainRange& range) {
          (1 + (4 * kUnitRoundoff));
 }
 
+Answer SameEverywhere(const Mdp& mdp, const GainRange& range, ChoiceVector choice) {
+  Values values(size_t{mdp.end()} + 1 + kVectorPadding, 0.0);
+  Shift(mdp, range.middle(), values);
+  return {std::move(values), std::move(choice), {Radius(range), 2 * Radius(range)}};
+}
+
 }  // namespace
 
 // In the long run a policy stays in some end component, so what it gains is the total of a problem
 // that pays nothing but each component's gain, on stopping there.
 Answer SolveAverage(const Problem& problem, double tolerance, Run& run) {
   const Mdp& mdp = problem.mdp;
-  if (const std::optional<Gain> gain = GainBySweeps(problem, tolerance, run)) {
-    Values values(gain->relative.size(), 0.0);
-    Shift(mdp, gain->range.middle(), values);
-    return {values, gain->choice, {Radius(gain->range), 2 * Radius(gain->range)}};
+  StateSet havens = TerminalStates(mdp);
+  const bool can_end = mdp.has_end_outcomes() || std::ranges::count(havens, 1) > 1;
+  if (!can_end) {
+    if (const std::optional<Gain> gain = GainBySweeps(problem, tolerance, run)) {
+      return SameEverywhere(mdp, gain->range, gain->choice);
+    }
   }
   run.RequireMemory(mdp, 2);
+  if (can_end && !HasRepeatableGain(problem, havens)) {
+    if (const Attractor ending = CanReach(mdp, havens); ending.everywhere()) {
+      return SameEverywhere(mdp, {0, 0}, ending.choice);
+    }
+  }
   const EndComponents loops = MaximalEndComponents(mdp);
   LoopGains gains(problem, loops);
   std::vector<double> stop_rewards;
   double radius = 0;
+  GainRange all = can_end ? GainRange{0, 0} : GainRange{kInfinity, -kInfinity};
   for (uint32_t loop = 0; loop < loops.sets.size(); ++loop) {
     const GainRange range = gains.Solve(loop, tolerance, run);
     stop_rewards.push_back(range.middle());
     radius = std::max(radius, Radius(range));
+    all = {std::min(all.low, range.low), std::max(all.high, range.high)};
+  }
+  if (can_end ? all.width() == 0 : all.width() <= tolerance) {
+    for (const StateId state : loops.sets.states) havens[state] = 1;
+    ChoiceVector choice = CanReach(mdp, havens).choice;
+    for (const StateId state : loops.sets.states) choice[state] = gains.choice()[state];
+    return SameEverywhere(mdp, all, std::move(choice));
   }
   const Quotient quotient = Collapse(mdp, loops, stop_rewards, false);
   const Answer best = SolveAndProve({quotient.mdp}, {.tolerance = tolerance / 2}, run);

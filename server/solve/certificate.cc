@@ -71,18 +71,34 @@ bool StaysBehind(const Problem& problem, double gap, const Values& before, const
   return gap * (1 - 1e-6) > highest - lowest + (4 * BackupRounding(problem, magnitude + gap));
 }
 
-double LeastFall(const Problem& problem, const Values& values) {
-  return LeastMove(problem, values, -1);
-}
-
 bool IsAboveBest(const Problem& problem, const Values& upper) {
-  return LeastFall(problem, upper) > 0;
+  return LeastMove(problem, upper, -1) > 0;
 }
 
 bool IsBelowPolicy(const Problem& problem, const ChoiceVector& choice, const Values& lower) {
   Problem chain = problem;
   chain.mdp = PolicyChain(problem.mdp, choice);
   return LeastMove(chain, lower, 1) > 0;
+}
+
+Ceiling TryCeiling(const Problem& problem, double height) {
+  const double least_cost = -problem.best_reward() - problem.reward_error;
+  if (least_cost > 0) return {height, least_cost / kRoundUp};
+  return {height, LeastMove(problem, ConstantValues(problem, height), -1)};
+}
+
+// T is convex, and a policy's backup is affine. So moving v a share s of the way to the ceiling
+// gives values above the best, and moving it as far the other way gives values below the policy's,
+// once s * fall outweighs the residual.
+Bounds ProveUnderCeiling(const Problem& problem, const Ceiling& ceiling, const Change& change,
+                         double slack) {
+  const double rounding = BackupRounding(problem, change.magnitude);
+  const auto distance = [&](double residual) {
+    if (!(ceiling.fall > 4 * residual)) return kInfinity;
+    return residual / (ceiling.fall - residual) * (ceiling.height + change.magnitude) * kRoundUp;
+  };
+  const double error = distance(change.largest() + rounding);
+  return {error, (error + distance(change.largest() + slack + (2 * rounding))) * kRoundUp};
 }
 
 // Odoni: averaging T v - v over any policy's long-run shares cancels v.

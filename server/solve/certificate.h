@@ -42,8 +42,18 @@ bool IsAboveBest(const Problem& problem, const Values& upper);
 // state. If so, and IsAboveBest holds of anything, the policy ends and earns at least `lower`.
 bool IsBelowPolicy(const Problem& problem, const ChoiceVector& choice, const Values& lower);
 
-// The least of values - T values over non-terminal states, less rounding.
-double LeastFall(const Problem& problem, const Values& values);
+// Values that every move lowers by at least `fall`, which shows that every loop costs.
+struct Ceiling {
+  double height;  // at non-terminal states
+  double fall;
+};
+// Tries this height, which is at least 0 and every terminal value. The fall may be 0 or less.
+Ceiling TryCeiling(const Problem& problem, double height);
+
+// At discount 1, from one backup whose policy is within `slack` of greedy: bounds for the values
+// that went into it. Infinite unless the ceiling's fall is well above the backup's change.
+Bounds ProveUnderCeiling(const Problem& problem, const Ceiling& ceiling, const Change& change,
+                         double slack);
 
 // From one backup at discount 1: from every state, the best long-run average and that of the
 // backup's policy lie in this range.

@@ -20,16 +20,6 @@ struct WinningLoops {
   bool any = false;
 };
 
-bool HasRepeatableGain(const Problem& problem, const StateSet& terminal) {
-  if (problem.sign > 0 ? problem.mdp.highest_reward() <= 0 : problem.mdp.lowest_reward() >= 0)
-    return false;
-  bool found = false;
-  ForEachChoice(problem.mdp, [&](const Move& move) {
-    found = found || (problem.sign * move.reward > 0 && !move.Touches(terminal));
-  });
-  return found;
-}
-
 // In the loops that never pay less than 0, heads for a choice that pays more.
 void SeekRewards(const Problem& problem, const EndComponents& loops, WinningLoops& winning) {
   StateSet target(winning.states.size(), 0);
@@ -121,12 +111,14 @@ Fates WithWinners(const Mdp& mdp, StateSet havens, const WinningLoops& loops, co
 
 }  // namespace
 
-Fates FindFates(const Problem& problem, absl::FunctionRef<Gains(bool tight)> find_gains, Run& run) {
+Fates FindFates(const Problem& problem, bool all_can_end,
+                absl::FunctionRef<Gains(bool tight)> find_gains, Run& run) {
   const StateSet terminal = TerminalStates(problem.mdp);
   WinningLoops loops = FindWinningLoops(problem, terminal, run);
   if (!loops.any) {
-    return {CanSurelyReach(problem.mdp, terminal).states, std::move(loops.states),
-            std::move(loops.choice), std::move(loops.undecided)};
+    return {
+        all_can_end ? StateSet(terminal.size(), 1) : CanSurelyReach(problem.mdp, terminal).states,
+        std::move(loops.states), std::move(loops.choice), std::move(loops.undecided)};
   }
   Fates fates = WithWinners(problem.mdp, terminal, loops, find_gains(false));
   return fates.undecided.empty() ? fates

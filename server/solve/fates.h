@@ -27,6 +27,7 @@ struct Gains {
 };
 
 // Uses the graph where it can. `find_gains(tight)` is called only if there are winning loops.
-Fates FindFates(const Problem& problem, absl::FunctionRef<Gains(bool tight)> find_gains, Run& run);
+Fates FindFates(const Problem& problem, bool all_can_end,
+                absl::FunctionRef<Gains(bool tight)> find_gains, Run& run);
 
 }  // namespace bellman

@@ -32,26 +32,28 @@ Gain SweepForGain(const Problem& problem, double tolerance, Run& run) {
 // and multichain policies alike.
 Gain NarrowGain(const Problem& problem, double tolerance,
                 absl::FunctionRef<bool(const Gain&)> settled, Run& run) {
-  constexpr int kMostRounds = 16;
+  constexpr int kMostRounds = 20;
   Gain gain = SweepForGain(problem, tolerance, run);
   if (settled(gain)) return gain;
   Refinement refinement(problem);
   refinement.Add(gain.relative);
-  Method method(Method::Kind::kAutomatic);
-  double leak = 1e-8;
+  Method method(Method::Kind::kSlowMixing);
+  double leak = 1e-3;  // at first, to find a good policy while values are small
   for (int round = 0; round < kMostRounds && !settled(gain) && !run.stopped(); ++round) {
     const double offset = gain.range.middle();
     Problem discounted = refinement.Remainder(offset);
     discounted.discount = 1 - leak;
     Iterate step(std::move(discounted));
     step.set_choice(gain.choice);
-    method.Improve(step, std::max(tolerance / 4, 1e-7 * gain.range.width()), run);
+    method.Improve(step, std::max(tolerance / 4, 1e-3 * gain.range.width()), run);
     Shift(problem.mdp, -step.values()[0], step.mutable_values());
     refinement.Add(step.values());
 
     Iterate rest(refinement.Remainder(offset));
     const GainRange range = ProveGain(rest.problem(), rest.Greedy(), 0, offset);
-    if (!(range.width() < gain.range.width() / 10)) leak = std::max(leak / 100, 1e-14);
+    if (!(range.width() < gain.range.width() / 100)) {
+      leak = std::max(leak / (leak > 1e-6 ? 10 : 100), 1e-14);
+    }
     if (range.width() < gain.range.width()) {
       gain = {range, rest.choice(), refinement.Total(rest.values())};
     }
@@ -69,6 +71,15 @@ double RewardRounding(const Mdp& mdp, const ChoiceVector& choice) {
 }
 
 }  // namespace
+
+bool HasRepeatableGain(const Problem& problem, const StateSet& terminal) {
+  if (problem.best_reward() <= 0) return false;
+  bool found = false;
+  ForEachChoice(problem.mdp, [&](const Move& move) {
+    found = found || (problem.sign * move.reward > 0 && !move.Touches(terminal));
+  });
+  return found;
+}
 
 std::optional<Gain> GainBySweeps(const Problem& problem, double tolerance, Run& run) {
   Gain gain = SweepForGain(problem, tolerance, run);

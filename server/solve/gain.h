@@ -17,6 +17,9 @@ struct Gain {
   Values relative;
 };
 
+// Whether some choice pays more than 0 and cannot end the episode. If none does, no loop gains.
+bool HasRepeatableGain(const Problem& problem, const StateSet& terminal);
+
 // The gain of any problem at discount 1, if a few sweeps show it to be the same everywhere.
 std::optional<Gain> GainBySweeps(const Problem& problem, double tolerance, Run& run);
 

@@ -159,6 +159,7 @@ GoalOrder OrderFromExits(const Problem& problem, const StateSet& region, const V
             .Find(static_cast<StateId>(first), static_cast<StateId>(last));
   });
   const IncomingEdges incoming = Reverse(blocks, mdp.state_count());
+  for (BlockEdges& block : blocks) block.edges = Buffer<Edge>();
 
   double best_exit = -kInfinity;
   for (const BlockEdges& block : blocks) {

@@ -42,6 +42,10 @@ bool FadesFast(Iterate& iterate, double target, Run& run) {
   return change.span() < kFast * before;
 }
 
+uint64_t OrderBytes(const Mdp& mdp) {
+  return static_cast<uint64_t>(((16 * EntriesPerState(mdp)) + 48) * mdp.state_count());
+}
+
 bool ByLinearSolves(Iterate& iterate, double target, LinearSolver& solver, uint64_t most_rounds,
                     Run& run) {
   const auto evaluate = [&](Iterate& chain, double chain_target) {
@@ -59,6 +63,7 @@ bool ByLinearSolves(Iterate& iterate, double target, LinearSolver& solver, uint6
 // can be one state a round. Sweeping outwards from the best state carries it all the way.
 void SpreadFromBestState(Iterate& iterate, double target, Run& run) {
   const Mdp& mdp = iterate.mdp();
+  if (!run.TryMemory(Run::Use::kOrder, OrderBytes(mdp))) return;
   const Values& values = iterate.values();
   StateSet region = TerminalStates(mdp);
   for (uint8_t& member : region) member ^= 1;
@@ -70,6 +75,8 @@ void SpreadFromBestState(Iterate& iterate, double target, Run& run) {
 
 // Returns whether that is the end of it: the target, a limit, or rounding.
 bool ByStrongSolvers(Iterate& iterate, double target, Stage stage, Run& run) {
+  const bool dense = iterate.mdp().state_count() <= LinearSolver::kDenseSize;
+  if (!dense && !run.TryMemory(Run::Use::kPolicy, 2 * PolicyBytes(iterate.mdp()))) return false;
   LinearSolver solver(run.control(), stage, stage);
   constexpr uint64_t kUsualRounds = 25;
   if (ByLinearSolves(iterate, target, solver, kUsualRounds, run) || run.stopped()) return true;
@@ -117,6 +124,9 @@ void Method::Improve(Iterate& iterate, double target, Run& run) {
     case Kind::kValueIteration:
       ImproveAutomatically(iterate, target, run);
       break;
+    case Kind::kSlowMixing:
+      ForSlowMixing(iterate, target, run);
+      break;
     case Kind::kPolicyIteration:
       ByPolicyRounds(iterate, target, run);
       break;
@@ -160,10 +170,15 @@ bool Method::ImproveAutomatically(Iterate& iterate, double target, Run& run) {
   if (structure_first && by_sweeps()) return true;
   if (!shape.has_exits && iterate.Greedy().span() < iterate.Greedy().largest() / 10)
     iterate.Center();
+  if (kind_ == Kind::kAutomatic) kind_ = Kind::kSlowMixing;
+  return ForSlowMixing(iterate, target, run);
+}
+
+bool Method::ForSlowMixing(Iterate& iterate, double target, Run& run) const {
   if (ByStrongSolvers(iterate, target, Stage::kMultigrid, run)) return true;
   // Multigrid fails on some flows that circle, and needs memory. Factors cost more of everything.
-  const double work = 1e4 * PolicySweepCost(mdp);
-  return Synchronously(iterate, target, {work / 100, work}, run) || run.stopped() ||
+  const double work = 1e4 * PolicySweepCost(iterate.mdp());
+  return Synchronously(iterate, target, {work / 200, work / 2}, run) || run.stopped() ||
          BySparseLu(iterate, target, run) ||
          Synchronously(iterate, target, {work, 100 * work}, run);
 }
@@ -188,7 +203,11 @@ bool Method::SweepByPlan(Iterate& iterate, double target, Run& run) {
 }
 
 bool Method::ByStructure(Iterate& iterate, double target, bool try_goal_order, Run& run) {
-  const Components components = StrongComponents(iterate.mdp());
+  const Mdp& mdp = iterate.mdp();
+  const uint64_t bytes =
+      (8 * (mdp.entry_count() + mdp.choice_count())) + (uint64_t{64} * mdp.state_count());
+  if (!run.TryMemory(Run::Use::kGraph, bytes)) return false;
+  const Components components = StrongComponents(mdp);
   if (components.size() == 0) return false;
   uint32_t largest = 0;
   for (uint32_t component = 0; component < components.size(); ++component) {
@@ -213,7 +232,7 @@ bool Method::ByComponents(Iterate& iterate, const Components& components, double
 bool Method::FromGoal(Iterate& iterate, const Components& components, uint32_t largest,
                       double target, Run& run) {
   const Mdp& mdp = iterate.mdp();
-  if (!run.control().TryReserve(16 * mdp.entry_count())) return false;
+  if (!run.TryMemory(Run::Use::kOrder, OrderBytes(mdp))) return false;
   SolveComponents(iterate, components, 0, largest, target, run);
   StateSet region(size_t{mdp.end()} + 1, 0);
   for (const StateId state : components[largest]) region[state] = 1;

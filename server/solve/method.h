@@ -16,6 +16,7 @@ class Method {
  public:
   enum class Kind : uint8_t {
     kAutomatic,
+    kSlowMixing,       // automatic, where plain sweeps are known to be too slow
     kValueIteration,   // sweeps with the maximum only, in whatever order is best
     kPolicyIteration,  // from the iterate's policy, if it has one
     kComponents,
@@ -39,6 +40,7 @@ class Method {
  private:
   // Each of these returns whether it reached the target.
   bool ImproveAutomatically(Iterate& iterate, double target, Run& run);
+  bool ForSlowMixing(Iterate& iterate, double target, Run& run) const;
   bool SweepByPlan(Iterate& iterate, double target, Run& run);
   bool Synchronously(Iterate& iterate, double target, Patience patience, Run& run) const;
   bool ByStructure(Iterate& iterate, double target, bool try_goal_order, Run& run);

@@ -83,7 +83,8 @@ class Sweeper {
       } else {
         Sweep(iterate, change.span() / 4, 16, &run_);
       }
-      want_gaps = (round > 0 || shortlisted) && reach_ < kFarReach && dearness > kWorthSelecting;
+      want_gaps = (round > 0 || shortlisted) && reach_ < kFarReach && dearness > kWorthSelecting &&
+                  run_.TryMemory(Run::Use::kGaps, 5 * mdp.choice_count());
     }
   }
 
@@ -130,6 +131,10 @@ class Sweeper {
   }
 
   bool TakeKrylovSteps(Iterate& chain, double target, Run* counted) {
+    if (!run_.TryMemory(Run::Use::kKrylov, uint64_t{64} * chain.mdp().state_count())) {
+      krylov_reach_ = kInfinity;
+      return false;
+    }
     const double before = span_;
     const int products = ImproveByBicgstab(chain, target, kKrylovProducts, run_);
     const bool met = Sweep(chain, target, 1, counted);
@@ -173,7 +178,7 @@ class Sweeper {
 
   // Solves the model of the choices that the values' remaining drift could make best, if they are
   // few. Dropping one wrongly costs another round, and nothing else.
-  bool SolveShortlist(Iterate& iterate, const Buffer<float>& gaps, double target) {
+  bool SolveShortlist(Iterate& iterate, Buffer<float>& gaps, double target) {
     const Problem& problem = iterate.problem();
     const Mdp& mdp = problem.mdp;
     const auto behind = static_cast<float>(iterate.Greedy().span() * reach_ * kLikelyDrift);
@@ -183,14 +188,19 @@ class Sweeper {
                      [behind](float gap) { return gap <= behind; });
     });
     const auto count = static_cast<uint64_t>(std::ranges::count(kept, 1));
+    const uint64_t bytes =
+        ((mdp.MemoryBytes() / mdp.choice_count() + 8) * count) + (uint64_t{24} * mdp.state_count());
     if (count > (mdp.choice_count() * 3 / 10) + (mdp.state_count() / 2) ||
-        !run_.control().TryReserve(mdp.MemoryBytes() / mdp.choice_count() * count)) {
+        !run_.TryMemory(Run::Use::kShortlist, shortlist_bytes_ + bytes)) {
       return false;
     }
-    const Restriction shortlist(mdp, kept);
+    gaps = Buffer<float>();
+    const Restriction shortlist(mdp, std::exchange(kept, {}));
     Iterate narrow({shortlist.mdp(), problem.discount, problem.sign});
     narrow.mutable_values() = iterate.backed();
+    shortlist_bytes_ += bytes;
     const bool met = Solve(narrow, target, true);
+    shortlist_bytes_ -= bytes;
     if (met && StaysBehind(problem, behind, iterate.values(), narrow.values())) {
       narrow.Greedy();
       iterate.Adopt(narrow, shortlist.Lift(narrow.choice()));
@@ -203,9 +213,10 @@ class Sweeper {
   bool follow_policy_;
   Pace pace_;
   Run& run_;
-  double span_ = kInfinity;  // of the last sweep
-  double reach_ = 1;         // how many spans the values have still to drift, at the rate seen
-  double moving_ = 1;        // the share of states that switched last
+  double span_ = kInfinity;       // of the last sweep
+  double reach_ = 1;              // how many spans the values have still to drift, at the rate seen
+  double moving_ = 1;             // the share of states that switched last
+  uint64_t shortlist_bytes_ = 0;  // of those in use, one within another
   double krylov_reach_ = kSlowReach;  // beyond which Krylov steps are worth trying
 };
 
@@ -221,6 +232,8 @@ double PolicySweepCost(const Mdp& mdp) {
 
 bool ModifiedPolicyIteration(Iterate& iterate, double target, bool follow_policy, Patience patience,
                              Run& run) {
+  follow_policy = follow_policy && (IsChain(iterate.mdp()) ||
+                                    run.TryMemory(Run::Use::kPolicy, PolicyBytes(iterate.mdp())));
   return Sweeper(follow_policy, Pace(patience, target), run).Solve(iterate, target, false);
 }
 

@@ -22,6 +22,12 @@ double RewardScale(const Mdp& mdp) {
                    mdp.terminal_values() ? LargestMagnitude(*mdp.terminal_values()) : 0.0});
 }
 
+uint64_t PolicyBytes(const Mdp& mdp) {
+  const uint64_t rows = mdp.shared_rows() ? mdp.shared_rows()->size() : mdp.choice_count();
+  const uint64_t row_bytes = 12 * mdp.entry_count() / std::max<uint64_t>(rows, 1);
+  return (row_bytes + 36) * mdp.state_count();
+}
+
 double BackupCost(const Mdp& mdp) {
   return static_cast<double>(mdp.entry_count() + mdp.choice_count() +
                              (uint64_t{2} * mdp.state_count()));

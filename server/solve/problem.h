@@ -18,6 +18,9 @@ struct Problem {
   double sign = 1;
   // How far rewards may be from the true ones, beyond one rounding.
   double reward_error = 0;
+
+  // The highest of sign * reward.
+  double best_reward() const { return sign > 0 ? mdp.highest_reward() : -mdp.lowest_reward(); }
 };
 
 // A value for each state, times the sign; then 0 for the end, and the kernel's padding.
@@ -37,6 +40,9 @@ inline double QValue(const Problem& problem, const Choices& choices, uint32_t ch
 
 // The largest size of a reward or a terminal value.
 double RewardScale(const Mdp& mdp);
+
+// The memory that a policy's chain of typical rows takes, with two vectors of its own.
+uint64_t PolicyBytes(const Mdp& mdp);
 
 // The work of one backup, in units of one stored transition.
 double BackupCost(const Mdp& mdp);

@@ -32,6 +32,14 @@ class Goal {
     return any_end_ || Has(model_->Arrival(state, choice, entry));
   }
 
+  bool CanBeMissedByEnding() const {
+    const Mdp& mdp = model_->mdp();
+    for (StateId state = 0; state < mdp.state_count(); ++state) {
+      if (mdp.terminal(state) && !Has(state)) return true;
+    }
+    return mdp.has_end_outcomes() && !any_end_;
+  }
+
  private:
   Goal(const Model& model, bool any_end)
       : model_(&model), states_(size_t{model.mdp().end()} + 1, 0), any_end_(any_end) {}
@@ -41,15 +49,20 @@ class Goal {
   bool any_end_;
 };
 
-// Labelled states are worth 1, and nothing else pays.
-Mdp ReachModel(const Mdp& mdp, const Goal& goal) {
-  auto worth = std::make_shared<std::vector<double>>(mdp.state_count(), 0.0);
+Mdp StoppingAt(const Mdp& mdp, const Goal& goal) {
   ChoiceSet kept(mdp.choice_count(), 1);
   for (StateId state = 0; state < mdp.state_count(); ++state) {
     if (!goal.Has(state)) continue;
-    (*worth)[state] = 1;
     std::fill_n(kept.data() + mdp.first_choice(state), mdp.choices(state).size(), 0);
   }
+  return Restriction(mdp, kept).mdp();
+}
+
+// Labelled states are worth 1, and nothing else pays.
+Mdp ReachModel(const Mdp& mdp, const Goal& goal) {
+  auto worth = std::make_shared<std::vector<double>>(mdp.state_count());
+  for (StateId state = 0; state < mdp.state_count(); ++state)
+    (*worth)[state] = goal.Has(state) ? 1 : 0;
   const auto write = [&](StateId state, double* rewards) {
     const Choices choices = mdp.choices(state);
     for (uint32_t choice = 0; choice < choices.size(); ++choice) {
@@ -62,11 +75,12 @@ Mdp ReachModel(const Mdp& mdp, const Goal& goal) {
       rewards[choice] = static_cast<double>(reached);
     }
   };
-  return WithRewards(Restriction(mdp, kept).mdp(), write, std::move(worth));
+  return WithRewards(StoppingAt(mdp, goal), write, std::move(worth));
 }
 
 Mdp UntilModel(const Model& model, const Goal& goal) {
   const Mdp& mdp = model.mdp();
+  if (!goal.CanBeMissedByEnding()) return StoppingAt(mdp, goal);
   const StateId missed = mdp.end();
   auto worth = std::make_shared<std::vector<double>>(size_t{missed} + 1, 0.0);
   const auto write = [&](StateId state, ChoiceWriter& writer) {

@@ -12,8 +12,8 @@
 namespace bellman {
 
 // A model and a criterion, with labels turned into numbers. States and choices keep their numbers,
-// but labelled states are terminal. For `until` there is one more state, where ending without the
-// label leads: a loop that adds 1 for ever, as other terminal states become.
+// but labelled states are terminal. If an episode can end without the label of `until`, there is
+// one more state where that leads: a loop that adds 1 for ever, as other terminal states become.
 struct Question {
   Problem problem;
   std::vector<StateId> dead_ends;

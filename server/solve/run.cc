@@ -17,7 +17,7 @@ constexpr uint64_t kEveryStepUntil = 1000;
 
 Run Run::Aside() const {
   Run aside(control_, std::nullopt);
-  aside.required_ = required_;
+  aside.granted_ = granted_;
   aside.aside_ = true;
   return aside;
 }
@@ -38,10 +38,14 @@ void Run::RequireMemory(const Mdp& mdp, int copies) const {
   const uint64_t states = mdp.state_count();
   const uint64_t graph = (4 * entries) + (8 * mdp.choice_count()) + (32 * states);
   const uint64_t copy = (14 * entries) + (32 * mdp.choice_count()) + (96 * states);
-  const uint64_t bytes = graph + (copies * copy);
-  if (bytes <= *required_) return;
-  if (!control_.TryReserve(bytes - *required_)) throw std::bad_alloc();
-  *required_ = bytes;
+  if (!TryMemory(Use::kGraph, graph + (copies * copy))) throw std::bad_alloc();
+}
+
+bool Run::TryMemory(Use use, uint64_t bytes) const {
+  uint64_t& granted = (*granted_)[static_cast<size_t>(use)];
+  if (bytes > granted && !control_.TryReserve(bytes - granted)) return false;
+  granted = std::max(granted, bytes);
+  return true;
 }
 
 void Run::Step(Progress progress) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -27,6 +28,9 @@ class Run {
   std::optional<StopReason> limit() const;
   bool stopped() const { return limit().has_value(); }
 
+  // Each use holds its memory for a while, and one at a time, so only its largest request counts.
+  enum class Use : uint8_t { kGraph, kPolicy, kGaps, kShortlist, kKrylov, kOrder, kCount };
+  bool TryMemory(Use use, uint64_t bytes) const;
   // Makes sure of memory for graph work on a model, and for `copies` of it with no row shared.
   // Throws std::bad_alloc if that is refused.
   void RequireMemory(const Mdp& mdp, int copies) const;
@@ -48,7 +52,8 @@ class Run {
  private:
   const Control& control_;
   std::optional<uint64_t> max_iterations_;
-  std::shared_ptr<uint64_t> required_ = std::make_shared<uint64_t>(0);  // the most so far
+  using Grants = std::array<uint64_t, static_cast<size_t>(Use::kCount)>;
+  std::shared_ptr<Grants> granted_ = std::make_shared<Grants>();
   bool aside_ = false;
   const Iterate* watched_ = nullptr;
   uint64_t iterations_ = 0;

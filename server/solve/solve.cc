@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <new>
 #include <utility>
 
 #include "server/base/cancellation.h"
@@ -68,9 +69,14 @@ absl::StatusOr<Solution> SolveBy(const Approach& approach, const Model& model,
                                  Control& control) {
   const CancellationScope scope(&control);
   Run run(control, limits.max_iterations);
-  if (!criterion.until.empty()) run.RequireMemory(model.mdp(), 3);
+  if (!criterion.until.empty()) run.RequireMemory(model.mdp(), 2);
   if (!criterion.reach.empty() || !model.dead_ends().empty()) run.RequireMemory(model.mdp(), 1);
   BELLMAN_ASSIGN_OR_RETURN(Question question, MakeQuestion(model, criterion));
+  if (approach.evaluated != nullptr || approach.method == Method::Kind::kPolicyIteration) {
+    const bool mixed = approach.evaluated != nullptr && approach.evaluated->stochastic();
+    if (mixed) run.RequireMemory(model.mdp(), 1);
+    if (!control.TryReserve(PolicyBytes(model.mdp()))) throw std::bad_alloc();
+  }
   if (approach.evaluated != nullptr) question = Following(std::move(question), *approach.evaluated);
   Request request{approach.method, limits.tolerance.value_or(DefaultTolerance(model, criterion))};
   if (approach.warm) StartFrom(*approach.warm, model, criterion, question, request);
@@ -109,11 +115,7 @@ absl::StatusOr<Solution> SolveBy(const Approach& approach, const Model& model,
 }  // namespace
 
 uint64_t WorkingBytes(const Model& model) {
-  const Mdp& mdp = model.mdp();
-  const uint64_t policy_bytes =
-      mdp.MemoryBytes() / std::max<uint64_t>(mdp.choice_count(), 1) * mdp.state_count();
-  return (uint64_t{1} << 16) + (uint64_t{96} * mdp.state_count()) + (6 * mdp.choice_count()) +
-         policy_bytes;
+  return (uint64_t{1} << 16) + (uint64_t{56} * model.mdp().state_count());
 }
 
 absl::StatusOr<Solution> Solve(const Model& model, const Criterion& criterion, const Limits& limits,

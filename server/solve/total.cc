@@ -110,7 +110,8 @@ Answer SolveTotal(const Problem& problem, FreeLoops free_loops, const Request& r
     return Gains{collapsed.Lower(gains->values),
                  std::max(gains->bounds.error, gains->bounds.policy_loss / 2)};
   };
-  const Fates fates = FindFates(collapsed.problem(), find_gains, run);
+  const Fates fates =
+      FindFates(collapsed.problem(), free_loops == FreeLoops::kMustBeLeft, find_gains, run);
   if (!fates.undecided.empty()) return Undecided(problem, collapsed, fates, run);
 
   if (std::ranges::count(fates.finite, 0) > 0) run.RequireMemory(problem.mdp, 2);

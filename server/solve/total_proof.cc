@@ -11,22 +11,6 @@
 namespace bellman {
 namespace {
 
-// Where every move that cannot end has a cost, a high constant is above the best values, and its
-// distance from them falls with each move. Empty elsewhere.
-Values WeightsFromCosts(Iterate& iterate) {
-  const Problem& problem = iterate.problem();
-  const double best_reward = std::max(problem.sign * problem.mdp.lowest_reward(),
-                                      problem.sign * problem.mdp.highest_reward());
-  const double top = std::max(0.0, std::ranges::max(iterate.values()));
-  Values weights = ConstantValues(problem, 4 * (top + std::max(best_reward, 0.0)));
-  const double fall = LeastFall(problem, weights);
-  if (!(fall > 100 * iterate.Greedy().largest())) return {};
-  for (size_t state = 0; state < weights.size(); ++state) {
-    weights[state] = (weights[state] - iterate.values()[state]) / fall;
-  }
-  return weights;
-}
-
 // The most steps that a policy can take while losing no more than `margin` a step: the values of
 // the problem that pays 1 for a move, less its disadvantage in units of `margin`.
 Values WeightsFromSteps(const Iterate& iterate, double margin, Run& run) {
@@ -65,7 +49,17 @@ double Residual(Iterate& iterate) {
 
 Bounds TotalProof::Prove(Iterate& iterate, bool may_solve, Run& run) {
   if (!std::isfinite(Residual(iterate))) return {};
-  if (weights_.empty()) SetWeights(WeightsFromCosts(iterate));
+  const Problem& problem = iterate.problem();
+  const double top = std::max(0.0, std::ranges::max(iterate.values()));
+  const double best = problem.best_reward();
+  ceiling_ = TryCeiling(problem, best < 0 ? top : 4 * (top + best));
+  if (const Bounds bounds = ProveUnderCeiling(problem, ceiling_, iterate.Greedy(), iterate.slack());
+      std::isfinite(bounds.policy_loss)) {
+    heaviest_ = (ceiling_.height + iterate.Greedy().magnitude) / ceiling_.fall;
+    return bounds;
+  }
+  ceiling_.fall = 0;
+  heaviest_ = LargestMagnitude(weights_);
   if (const auto bounds = Check(iterate)) return *bounds;
   if (!may_solve || run.control().OutOfTime()) return {};
   SetWeights(WeightsFromSteps(iterate, kMargin * Residual(iterate), run));
@@ -74,6 +68,11 @@ Bounds TotalProof::Prove(Iterate& iterate, bool may_solve, Run& run) {
 
 std::optional<double> TotalProof::ProveLoss(Iterate& iterate, const ChoiceVector& choice,
                                             double slack) const {
+  if (ceiling_.fall > 0) {
+    const Bounds bounds = ProveUnderCeiling(iterate.problem(), ceiling_, iterate.Greedy(),
+                                            std::max(slack, iterate.slack()));
+    return std::isfinite(bounds.policy_loss) ? std::optional(bounds.policy_loss) : std::nullopt;
+  }
   const double above = kMargin * Residual(iterate);
   const double below = above + (kMargin * slack);
   if (!IsBelowPolicy(iterate.problem(), choice, Moved(iterate.values(), -below, weights_))) {

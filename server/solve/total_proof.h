@@ -8,9 +8,10 @@
 
 namespace bellman {
 
-// Finds the vectors above and below an iterate that the certificate asks for at discount 1. They
-// are v + d w and v - d w, where d just exceeds the residual and the weights w fall by about 1 on
-// every move that is nearly best. The weights are only proposals, and are kept for the next call.
+// Finds what the certificate asks for at discount 1: a ceiling, or else vectors above and below.
+// Those are v + d w and v - d w, where d just exceeds the residual and the weights w fall by about
+// 1 on every move that is nearly best. The weights are only proposals, and are kept for the next
+// call.
 class TotalProof {
  public:
   // Bounds for the iterate's values and its greedy policy; infinite if no proof is found.
@@ -29,6 +30,7 @@ class TotalProof {
   double Distance(const Iterate& iterate, double margin) const;
   void SetWeights(Values weights);
 
+  Ceiling ceiling_ = {};  // with no fall unless it gave the last proof
   double heaviest_ = 0;
   Values weights_;
 };
