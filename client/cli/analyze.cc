@@ -21,7 +21,7 @@ constexpr int kComponentsListed = 8;
 constexpr int kExplainedDecimals = 4;
 
 std::string DescribeComponents(const v1::Analysis& analysis, bool all) {
-  std::string text = fmt::format("{}, the largest of {}, in solving order:\n",
+  std::string text = fmt::format("{}, of up to {}, in solving order:\n",
                                  render::Counted(analysis.component_count(), "component"),
                                  render::Counted(analysis.largest_component(), "state"));
   const int listed = std::min(analysis.components_size(), all ? INT32_MAX : kComponentsListed);
@@ -38,7 +38,7 @@ std::string DescribeRadius(const v1::Analysis& analysis) {
   const std::string high = FormatNumber(analysis.spectral_radius_high(), 4);
   const double width = analysis.spectral_radius_high() - analysis.spectral_radius_low();
   return fmt::format(
-      "Spectral radius: {}{}; the discount alone guarantees {}.\n",
+      "Spectral radius: {}{}, against a contraction bound of {}.\n",
       FormatNumber(analysis.spectral_radius(), analysis.spectral_radius() > 0.999 ? 9 : 4),
       low == high ? "" : " (within " + render::FormatBound(width) + ")",
       analysis.contraction_bound());

@@ -18,7 +18,6 @@ using render::FormatBound;
 using render::FormatValue;
 using render::Printable;
 
-constexpr int kMostNames = 8;
 constexpr int kMostLoops = 3;
 constexpr int kMostRows = 20;
 constexpr int kUsualDecimals = 6;
@@ -30,19 +29,28 @@ bool IsIterate(const v1::Result& result) {
          result.stop_reason() == v1::STOP_REASON_SWEEPS_DONE;
 }
 
-std::string DescribeInfinities(const v1::Result& result) {
+std::string DescribeInfinities(const v1::Result& result, const v1::ModelSummary& model, bool best) {
   if (result.infinite_state_count() == 0) {
     return "";
   }
   std::string text = fmt::format("{} an infinite value.\n",
                                  Counted(result.infinite_state_count(), "state") +
                                      (result.infinite_state_count() == 1 ? " has" : " have"));
+  const auto loses = [&](const v1::InfiniteLoop& loop) {
+    return (loop.value() > 0) == result.criterion().minimize();
+  };
+  if (best && model.grid_width() > 0 && model.terminal_count() > 0 &&
+      !result.infinite_loops().empty() && std::ranges::all_of(result.infinite_loops(), loses)) {
+    return text +
+           fmt::format("  Cells such as ({}) are cut off from the goal.\n",
+                       CellName(result.infinite_loops(0).states().at(0), model.grid_width()));
+  }
   for (int i = 0; i < std::min(result.infinite_loops_size(), kMostLoops); ++i) {
     const v1::InfiniteLoop& loop = result.infinite_loops(i);
     text += fmt::format("  {} comes from never leaving {}.\n", FormatValue(loop.value(), 0),
-                        NameList(loop.states(), loop.state_count()));
+                        NameList(loop.states(), loop.state_count(), model.grid_width()));
   }
-  return text;
+  return text + (result.infinite_loops_size() > kMostLoops ? "  … --json lists more.\n" : "");
 }
 
 std::string DescribeEnding(const v1::Result& result) {
@@ -89,11 +97,19 @@ std::string DescribeBranches(const v1::ActionValue& action, int decimals) {
 
 }  // namespace
 
-std::string NameList(const google::protobuf::RepeatedPtrField<std::string>& names, uint64_t count) {
+std::string CellName(const std::string& state, uint32_t grid_width) {
+  const uint64_t cell = std::stoul(state);
+  return fmt::format("{},{}", cell % grid_width, cell / grid_width);
+}
+
+std::string NameList(const google::protobuf::RepeatedPtrField<std::string>& names, uint64_t count,
+                     uint32_t grid_width) {
   const int shown = std::min(names.size(), kMostNames);
   std::string text;
   for (int i = 0; i < shown; ++i) {
-    text += (i > 0 ? ", " : "") + render::Clipped(Printable(names[i]), kLongestName);
+    text += i > 0 ? ", " : "";
+    text += grid_width > 0 ? "(" + CellName(names[i], grid_width) + ")"
+                           : render::Clipped(Printable(names[i]), kLongestName);
   }
   const uint64_t rest = count - shown;
   return rest > 0 ? fmt::format("{} and {} more", text, render::FormatCount(rest)) : text;
@@ -118,7 +134,7 @@ std::string DescribeModel(const std::string& title, const v1::ModelSummary& mode
       Counted(model.state_count() - model.wall_count(), "state"),
       Counted(model.choice_count(), "choice"), Counted(model.transition_count(), "transition"));
   if (width == 0 && model.terminal_count() > 0) {
-    text += fmt::format("Terminal (no actions): {}\n",
+    text += fmt::format("Episodes end in these states, which have no actions: {}\n",
                         NameList(model.terminal_states(), model.terminal_count()));
   }
   if (model.rescaled_row_count() > 0) {
@@ -179,15 +195,11 @@ int ShownDecimals(const v1::Result& result) {
   return std::min(most, render::SupportedDecimals(result.error_bound()));
 }
 
-std::string DescribeResult(const v1::Result& result) {
-  std::string text = DescribeInfinities(result);
+std::string DescribeResult(const v1::Result& result, const v1::ModelSummary& model, bool best) {
+  std::string text = DescribeInfinities(result, model, best);
   if (result.has_start_value()) {
     text += fmt::format("From the start: {}\n",
                         FormatValue(result.start_value(), ShownDecimals(result)));
-  }
-  if (result.warm_start()) {
-    text += fmt::format("Since the last solution, {} changed action.\n",
-                        Counted(result.changed_state_count(), "state"));
   }
   return text + DescribeEnding(result);
 }

@@ -32,7 +32,9 @@ std::string DescribeSimulation(const v1::Simulation& simulation) {
   std::string text =
       fmt::format("Mean return: {} (standard deviation {})\n", DescribeMean(simulation),
                   FormatNumber(std::sqrt(simulation.variance()), 4));
-  if (simulation.truncated() > 0) {
+  if (simulation.criterion().average()) {
+    text += "A return here is an episode's average per move, which nears the gain as it goes on.\n";
+  } else if (simulation.truncated() > 0) {
     text += fmt::format("{} cut off at {}{}\n", render::Counted(simulation.truncated(), "episode"),
                         render::Counted(simulation.max_steps(), "move"),
                         simulation.mean_estimates_value()
@@ -50,9 +52,13 @@ std::string DescribeSimulation(const v1::Simulation& simulation) {
                                FormatNumber(quantile.value(), 4));
     }
   }
-  text += fmt::format("Quantiles: {}\nMoves: {} on average, from {} to {}\n", quantiles,
-                      FormatNumber(simulation.mean_length(), 4),
-                      FormatCount(simulation.min_length()), FormatCount(simulation.max_length()));
+  const std::string longest = FormatCount(simulation.max_length());
+  text += "Quantiles: " + quantiles + "\nMoves: ";
+  text +=
+      simulation.min_length() == simulation.max_length()
+          ? longest + " in every episode\n"
+          : fmt::format("{} on average, from {} to {}\n", FormatNumber(simulation.mean_length(), 4),
+                        FormatCount(simulation.min_length()), longest);
   if (simulation.endings_size() > 0) {
     text += "Ends in: " + ShareList(simulation.endings()) + "\n";
   }

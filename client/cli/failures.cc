@@ -2,6 +2,7 @@
 
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
+#include <absl/strings/str_replace.h>
 
 #include <string>
 
@@ -24,13 +25,13 @@ std::string Unreachable(const std::string& message, const Channel& channel) {
 }
 
 // The service's messages name no flags, because it has other clients too.
-const char* FlagFor(const std::string& message) {
+std::string WithFlags(const std::string& message) {
   if (message.starts_with("the model has no discount")) {
-    return "\nFor example, add --discount 0.95 or --average.";
+    return message + "\nFor example, add --discount 0.95 or --average.";
   }
-  return absl::StrContains(message, "has no solution yet")
-             ? "\nRun \"bellman solve --session NAME\"."
-             : "";
+  return absl::StrReplaceAll(
+      message, {{"(normalize would", "(--normalize would"},
+                {"yet: solve it first", "yet: run \"bellman solve --session NAME\""}});
 }
 
 }  // namespace
@@ -47,7 +48,7 @@ absl::Status Explained(const absl::Status& status, const Channel& channel) {
               message + (channel.token.empty() ? "\nGive the server's token with --token-file."
                                                : "\nThe token from --token-file was refused.")};
     default:
-      return {status.code(), message + FlagFor(message)};
+      return {status.code(), WithFlags(message)};
   }
 }
 

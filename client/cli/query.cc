@@ -11,11 +11,13 @@
 namespace bellman::cli {
 namespace {
 
-std::string Describe(const v1::QueryResponse& response) {
+std::string Describe(const v1::QueryResponse& response, const std::vector<std::string>& asked) {
   v1::Result bound;
   bound.set_error_bound(response.error_bound());
   std::string text;
-  for (const v1::StateDetail& state : response.states()) {
+  for (int i = 0; i < response.states_size(); ++i) {
+    v1::StateDetail state = response.states(i);
+    state.set_state(asked.at(i));  // a cell may have been named by column and row
     text += DescribeState(state, ShownDecimals(bound)) + "\n";
   }
   if (response.stale()) {
@@ -45,7 +47,7 @@ class Query : public ServerCommand {
     request.set_stage(stage_.value_or(0));
     BELLMAN_ASSIGN_OR_RETURN(const auto response, planner.Call(request));
     if (!json()) {
-      return Print(Describe(response));
+      return Print(Describe(response, states_));
     }
     JsonOutput json;
     json.Members(response);

@@ -113,7 +113,8 @@ class Scan : public Command {
       text += fmt::format("Found {} of action.\n", render::Counted(scan.changes.size(), "change"));
     } else {
       text += fmt::format("The best action changes as the {} goes\n{}\n", *setting_,
-                          output_.Table(ChangeSheet(scan.changes), scan.changes.size()));
+                          output_.Table(WithCells(ChangeSheet(scan.changes), model.summary()),
+                                        scan.changes.size()));
     }
     text +=
         fmt::format("{} from {} to {} ({}): {}.\n", render::Counted(scan.solves, "solve"), *from_,

@@ -50,7 +50,7 @@ absl::Status ServerCommand::PrintSession(const v1::Session& session,
     text += fmt::format("The solution, of revision {}, is stale", solution.revision());
   } else {
     return Print(text + "Value: " + DescribeCriterion(solution.criterion(), true) + "\n" +
-                 DescribeResult(solution));
+                 DescribeResult(solution, model, true));
   }
   return Print(text + ": run \"bellman solve --session " + session.name() + "\".\n");
 }

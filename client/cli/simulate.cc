@@ -19,6 +19,7 @@ namespace {
 
 constexpr uint64_t kTerminalBins = 16;
 constexpr uint64_t kUsualEpisodes = 10'000;
+constexpr uint64_t kUsualLongRuns = 100;
 
 template <typename Number>
 std::span<const Number> Span(const google::protobuf::RepeatedField<Number>& numbers) {
@@ -29,7 +30,8 @@ class Simulate : public Command {
  public:
   void Declare(Flags& flags) override {
     flags.Text({"--policy", "FILE", "The policy to follow; the best by default"}, policy_);
-    flags.Count({"--episodes", "N", "How many; 10,000 by default"}, 1, UINT64_MAX, episodes_);
+    flags.Count({"--episodes", "N", "How many; 10,000 by default, or 100 with --average"}, 1,
+                UINT64_MAX, episodes_);
     flags.Count({"--seed", "S", "The same seed gives the same episodes; 0 by default"}, 0,
                 UINT64_MAX, seed_);
     flags.Count({"--max-steps", "N", "Cut episodes off after N moves"}, 1, UINT64_MAX, max_steps_);
@@ -75,6 +77,9 @@ class Simulate : public Command {
 
  private:
   const std::optional<std::string>& start() const { return model_flags_.file.start; }
+  uint64_t Wanted() const {
+    return episodes_.value_or(model_flags_.criterion.average ? kUsualLongRuns : kUsualEpisodes);
+  }
   bool DrawsPath() const { return picture_ == "path"; }
   bool SolveStoppedEarly() const { return !policy_ && !values_.result.converged(); }
 
@@ -100,7 +105,7 @@ class Simulate : public Command {
     if (max_steps_) {
       request.set_max_steps(*max_steps_);
     }
-    request.set_episodes(episodes_.value_or(kUsualEpisodes));
+    request.set_episodes(Wanted());
     request.set_seed(seed_.value_or(0));
     request.set_trajectories(std::max<uint64_t>(trajectories_.value_or(0),
                                                 DrawsPath() || output_.Wants(".csv") ? 1 : 0));
@@ -200,9 +205,9 @@ class Simulate : public Command {
                           render::FormatValue(*exact_, ShownDecimals(values_.result)),
                           DescribeBound(values_.result.error_bound()));
     } else if (SolveStoppedEarly()) {
-      text += DescribeResult(values_.result);
+      text += DescribeResult(values_.result, model.summary(), true);
     }
-    if (simulation_.episodes() < episodes_.value_or(kUsualEpisodes)) {
+    if (simulation_.episodes() < Wanted()) {
       text += "STOPPED EARLY: the time limit came before the last episode.\n";
     }
     return text + output_.Written();

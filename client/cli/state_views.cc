@@ -7,6 +7,7 @@
 #include <numeric>
 #include <utility>
 
+#include "client/cli/describe.h"
 #include "client/render/charts.h"
 #include "client/render/map_picture.h"
 #include "client/render/numbers.h"
@@ -58,7 +59,8 @@ render::Sheet StateSheet(const v1::StateValues& states, int decimals) {
        {"value", [&states](int row) { return Cell(states.values(row)); }, decimals},
        ActionColumn("action", states)}};
   if (states.biases_size() > 0) {
-    sheet.columns.push_back({"bias", [&states](int row) { return Cell(states.biases(row)); }});
+    sheet.columns.push_back(
+        {"bias", [&states](int row) { return Cell(states.biases(row)); }, decimals});
   }
   if (states.gaps_size() > 0) {
     const auto if_any = [&states](int row, const Cell& cell) {
@@ -71,6 +73,18 @@ render::Sheet StateSheet(const v1::StateValues& states, int decimals) {
   }
   if (states.tie_counts_size() > 0) {
     sheet.columns.push_back(TieColumn(states));
+  }
+  return sheet;
+}
+
+render::Sheet WithCells(render::Sheet sheet, const v1::ModelSummary& model) {
+  if (const uint32_t width = model.grid_width(); width > 0) {
+    const auto state = std::ranges::find(sheet.columns, "state", &render::Column::name);
+    auto cell = [width, name = state->cell, text = std::string()](int row) mutable {
+      text = CellName(std::string(std::get<std::string_view>(name(row))), width);
+      return Cell(text);
+    };
+    sheet.columns.insert(state + 1, {"cell", std::move(cell)});
   }
   return sheet;
 }

@@ -17,6 +17,9 @@ render::Sheet StateSheet(const v1::StateValues& states, int decimals);
 // A column of the states' actions, blank where there is none.
 render::Column ActionColumn(const std::string& name, const v1::StateValues& states);
 
+// For a grid, the sheet with each state's COLUMN,ROW after its "state" column, for a person.
+render::Sheet WithCells(render::Sheet sheet, const v1::ModelSummary& model);
+
 // A grid's cells: those that `states` leaves out are walls.
 render::ValueMap GridMap(const v1::ModelSummary& model, const v1::StateValues& states);
 

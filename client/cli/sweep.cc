@@ -23,12 +23,13 @@ std::string DescribeSweeps(const v1::Result& result, bool all) {
   render::Sheet sheet = {
       steps.size(),
       {{"sweep", [&](int row) { return Cell(steps[row].iteration()); }},
-       {"largest_change", [&](int row) { return Cell(steps[row].largest_change()); }}}};
+       {"largest_change", [&](int row) { return Cell(steps[row].largest_change()); }, {}, 3}}};
   if (std::ranges::any_of(steps, &v1::Progress::has_true_error)) {
-    sheet.columns.push_back({"true_error", [&](int row) { return Cell(steps[row].true_error()); }});
-    sheet.columns.push_back({"rate", [&](int row) {
-                               return steps[row].has_rate() ? Cell(steps[row].rate()) : Cell();
-                             }});
+    sheet.columns.push_back(
+        {"true_error", [&](int row) { return Cell(steps[row].true_error()); }, {}, 3});
+    sheet.columns.push_back(
+        {"rate", [&](int row) { return steps[row].has_rate() ? Cell(steps[row].rate()) : Cell(); },
+         4});
   }
   std::vector<int> rows(all ? steps.size() : std::min(steps.size(), kSweepsListed));
   std::iota(rows.begin(), rows.end(), steps.size() - static_cast<int>(rows.size()));

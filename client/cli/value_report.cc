@@ -114,7 +114,9 @@ std::string ValueReport::Picture() {
     snapshots_.push_back(kept_);
     snapshots_.back().set_sweep(result_.iterations());
   }
-  const render::Heading sweeps = {model_.title(), Heading() + ", sweep by sweep"};
+  const render::Heading sweeps = {
+      model_.title(),
+      Heading() + ", sweep by sweep" + (model_.is_grid() ? ", with greedy arrows" : "")};
   if (!model_.is_grid()) {
     return snapshots_.empty() ? ValuesPicture(kept_, heading) : SweepsPicture(snapshots_, sweeps);
   }
@@ -133,11 +135,13 @@ std::string ValueReport::Picture() {
 std::string ValueReport::StatesText() const {
   const int decimals = ShownDecimals(result_);
   if (sheet_) {
-    return sheet_->Draw(shown_, output_.all ? SIZE_MAX : OutputScreen().columns) +
+    return WithCells(*sheet_, model_.summary())
+               .Draw(shown_, output_.all ? SIZE_MAX : OutputScreen().columns) +
            output_.CutNotice(sheet_->rows);
   }
   if (!PrintsMap()) {
-    return output_.Table(StateSheet(kept_, decimals), model_.listed_states()) +
+    return output_.Table(WithCells(StateSheet(kept_, decimals), model_.summary()),
+                         model_.listed_states()) +
            (model_.is_grid() ? "-o FILE.svg draws the grid.\n" : "");
   }
   const auto map = [&](const v1::StateValues& states) {
@@ -179,10 +183,10 @@ absl::StatusOr<Exit> ValueReport::Finish() {
   if (output_.json) {
     BELLMAN_RETURN_IF_ERROR(FinishJson());
   } else {
-    BELLMAN_RETURN_IF_ERROR(Print(DescribeModel(model_.title(), model_.summary(), model_.notes()) +
-                                  Heading() + "\n\n" +
-                                  (output_.paths.empty() ? StatesText() + "\n" : "") + text_ +
-                                  DescribeResult(result_) + output_.Written()));
+    BELLMAN_RETURN_IF_ERROR(
+        Print(DescribeModel(model_.title(), model_.summary(), model_.notes()) + Heading() + "\n\n" +
+              (output_.paths.empty() ? StatesText() + "\n" : "") + text_ +
+              DescribeResult(result_, model_.summary(), best_) + output_.Written()));
   }
   return result_.converged() && !stopped_early_ ? Exit::kDone : Exit::kStoppedEarly;
 }

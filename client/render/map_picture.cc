@@ -18,6 +18,7 @@ constexpr double kArrowSpacing = 16;  // also the smallest cell that is a shape 
 constexpr double kPanelGap = 24;
 constexpr double kCaptionHeight = 24;
 constexpr double kLegendHeight = 60;
+constexpr size_t kMostDots = 32;
 constexpr Colour kPathColour = {110, 40, 160};
 
 // One map's place on the page.
@@ -90,6 +91,23 @@ class Panel {
           DrawArrow(cell, Centre(cell), length);
         }
       }
+    }
+  }
+
+  // Dots that show at any scale, unless they are so many that they would hide the map.
+  void DrawTerminals() {
+    std::vector<size_t> cells;
+    for (size_t cell = 0; cell < map_.values.size(); ++cell) {
+      if (map_.moves[cell] < 0 && std::isfinite(map_.values[cell])) {
+        cells.push_back(cell);
+      }
+    }
+    if (cell_size_ < kArrowSpacing && cells.size() > kMostDots) {
+      return;
+    }
+    for (const size_t cell : cells) {
+      svg_.Circle(Centre(cell), 6, kWhite);
+      svg_.Circle(Centre(cell), 4, kInk);
     }
   }
 
@@ -183,10 +201,11 @@ std::string MapPicture(std::span<const ValueMap> maps, const MapStyle& style,
     }
     Panel panel(svg, maps[i], corner, cell_size);
     panel.DrawColours(scale);
-    if (cell_size >= kSmallestCellWithValue) {
+    if (cell_size >= kSmallestCellWithValue * (maps[i].path.empty() ? 1 : 2)) {
       panel.DrawValuesAndArrows(style.decimals);
     } else {
       panel.DrawArrows();
+      panel.DrawTerminals();
     }
     panel.DrawPath();
   }

@@ -12,12 +12,14 @@
 namespace bellman::render {
 namespace {
 
-std::string Shown(const Cell& cell, std::optional<int> decimals) {
+std::string Shown(const Column& column, int row) {
+  const Cell cell = column.cell(row);
   if (const auto* text = std::get_if<std::string_view>(&cell)) {
     return std::string(*text);
   }
   if (const auto* number = std::get_if<double>(&cell)) {
-    return decimals ? FormatValue(*number, *decimals) : FormatNumber(*number);
+    return column.decimals ? FormatValue(*number, *column.decimals)
+                           : FormatNumber(*number, column.digits);
   }
   if (const auto* count = std::get_if<uint64_t>(&cell)) {
     return FormatCount(*count);
@@ -40,7 +42,7 @@ std::string Sheet::Draw(const std::vector<int>& shown, size_t width) const {
   }
   for (const int row : shown) {
     for (const Column& column : columns) {
-      table.Add(Shown(column.cell(row), column.decimals));
+      table.Add(Shown(column, row));
     }
   }
   return table.Draw(width);

@@ -14,7 +14,8 @@
 namespace bellman::render {
 
 using Names = std::vector<std::string_view>;
-// A blank, text, a number, a count or a list. The text belongs to the sheet's source.
+// A blank, text, a number, a count or a list. The text belongs to the sheet's source, and need
+// last only until the column's next cell is asked for.
 using Cell = std::variant<std::monostate, std::string_view, double, uint64_t, Names>;
 
 struct Column {
@@ -22,6 +23,7 @@ struct Column {
   std::function<Cell(int row)> cell;
   // For numbers in a table. Unset for numbers that carry no bound.
   std::optional<int> decimals = std::nullopt;
+  int digits = 6;  // significant, for those
 };
 
 // Named columns over data that is held elsewhere: described once, shown in any form.

@@ -76,6 +76,10 @@ std::string TerminalMap(const ValueMap& map, const MapStyle& style, const Screen
       out += '\n';
     }
   }
+  if (value_width == 0) {
+    out += fmt::format("Values run from {} to {}.\n", FormatValue(scale.low(), decimals),
+                       FormatValue(scale.high(), decimals));
+  }
   return out;
 }
 
@@ -96,7 +100,10 @@ std::string TerminalHistogram(std::span<const double> edges, std::span<const uin
   table.AddColumn("to", Table::Align::kRight);
   table.AddColumn("episodes", Table::Align::kRight);
   table.AddColumn("");
-  for (size_t bin = 0; bin < counts.size(); ++bin) {
+  // Empty bins at either end say nothing.
+  const auto is_used = [](uint64_t count) { return count > 0; };
+  const size_t end = counts.rend() - std::find_if(counts.rbegin(), counts.rend(), is_used);
+  for (size_t bin = std::ranges::find_if(counts, is_used) - counts.begin(); bin < end; ++bin) {
     const auto length = static_cast<size_t>(longest * static_cast<double>(counts[bin]) / most);
     std::string bar = length == 0 && counts[bin] > 0 ? "▏" : Repeated("█", length);
     if (unmarked >= edges[bin] && unmarked <= edges[bin + 1]) {

@@ -19,7 +19,7 @@ struct Screen {
   bool colour = false;
 };
 
-// A map as values with arrows, or as arrows alone if the values do not fit across the screen.
+// A map as values with arrows, or as arrows and the range of values if those do not fit.
 std::string TerminalMap(const ValueMap& map, const MapStyle& style, const Screen& screen);
 
 // A bar for each bin, with the bin that holds `exact` marked. `edges` is one longer than `counts`.

@@ -129,7 +129,7 @@ TEST_F(Display, AnInterruptLeavesNoFileAndNoSession) {
 TEST_F(Display, DrawsEachKindOfPicture) {
   const std::string fixed =
       " examples/slippery-4x4.grid --policy examples/slippery-4x4-fixed.policy";
-  EXPECT_THAT(Picture("solve" + kRobot), AllOf(HasSubstr(">0.8116<"), HasSubstr(">wall<")));
+  EXPECT_THAT(Picture("solve" + kRobot), AllOf(HasSubstr(">0.812<"), HasSubstr(">wall<")));
   EXPECT_THAT(Picture("solve examples/stock-control.csv --discount 0.95"), HasSubstr(">order 8<"));
   EXPECT_THAT(Picture("value-iterate" + kRobot + " --picture convergence"),
               HasSubstr(">proven bound<"));

@@ -1,8 +1,8 @@
 // Runs the commands in the documents, in order, and holds them to the output shown.
 //
-// In an `sh` block, a line that starts with "bellman " or "./dev run " must exit 0, or N if it ends
-// in "# exits N". A `text` block that follows is the output of the block's commands; in it, a line
-// of "…" stands for any lines.
+// In an `sh` block, a line that starts with "bellman ", "./dev run " or "sed " must exit 0, or N if
+// it ends in "# exits N". A `text` block that follows is the output of the block's commands; in it,
+// a line of "…" stands for any lines.
 
 #include <algorithm>
 #include <cmath>
@@ -63,7 +63,7 @@ class Documents : public Shell, public ::testing::WithParamInterface<const char*
  protected:
   // What the block's commands print; nothing if it has none to run.
   std::optional<std::string> RunBlock(const std::string& block) {
-    static const std::regex kCommand(R"((?:bellman|\./dev run) (.*?)(?:# exits (\d))?)");
+    static const std::regex kCommand(R"(((?:bellman|\./dev run|sed) .*?)(?:# exits (\d))?)");
     static const std::regex kNeedsServer(R"(\b(session|query|health)\b)");
     std::optional<std::string> printed;
     std::istringstream lines(std::regex_replace(block, std::regex(R"(\\\n)"), ""));
@@ -77,8 +77,9 @@ class Documents : public Shell, public ::testing::WithParamInterface<const char*
         continue;
       }
       const bool served = std::regex_search(line, kNeedsServer);
-      const Finished run =
-          Run((served ? "" : "unset BELLMAN_SERVER\n") + ("bellman " + command.str(1)));
+      const std::string typed =
+          std::regex_replace(command.str(1), std::regex(R"(^\./dev run)"), "bellman");
+      const Finished run = Run((served ? "" : "unset BELLMAN_SERVER\n") + typed);
       EXPECT_EQ(run.status, command[2].matched ? std::stoi(command[2]) : 0) << line << run.err;
       printed = printed.value_or("") + run.out + run.err;
       ++commands_;

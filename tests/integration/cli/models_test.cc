@@ -102,8 +102,9 @@ TEST_P(Models, EachCriterionHasItsFlag) {
 }
 
 TEST_P(Models, AChanceIsMaximisedEvenInATableOfCosts) {
-  Write("costs.csv", "state,action,next_state,probability,cost\nA,stay,A,1,1\nA,go,T,1,1\n"
-                     "A,fly,T,1,inf\n");
+  Write("costs.csv",
+        "state,action,next_state,probability,cost\nA,stay,A,1,1\nA,go,T,1,1\n"
+        "A,fly,T,1,inf\n");
   const std::string reach = "bellman solve costs.csv --reach terminal";
   EXPECT_NEAR(Number(Json(reach)["states"][0]["value"]), 1, 1e-6);
   EXPECT_NEAR(Number(Json(reach + " --minimize")["states"][0]["value"]), 0, 1e-6);
@@ -116,7 +117,7 @@ TEST_P(Models, InfinitiesAreStringsAndTheirLoopIsNamed) {
   const json states = Json(stuck)["states"];
   EXPECT_EQ(states[13]["value"], "-Infinity");
   EXPECT_NEAR(Number(states[0]["value"]), 3.43, 0.005);
-  EXPECT_THAT(Out(stuck), HasSubstr("12, 13, 14, 15"));
+  EXPECT_THAT(Out(stuck), HasSubstr("never leaving (0,3), (1,3), (2,3), (3,3)."));
   EXPECT_EQ(Json("bellman solve" + kRobot + " --step-reward 0.1")["states"][0]["value"],
             "Infinity");
 }
@@ -193,7 +194,7 @@ TEST_P(Models, SimulatesTheSameEpisodesForASeed) {
 
 TEST_P(Models, SavesTrajectories) {
   Out("bellman simulate wait.csv --discount 0.5 --start A -o moves.csv");
-  EXPECT_EQ(Read("moves.csv"),
+  EXPECT_EQ(Out("tr -d '\"' <moves.csv"),
             "episode,move,state,action,next_state,reward,return\n0,1,A,quick,T,0.5,0.5\n");
 }
 
@@ -206,7 +207,8 @@ TEST_P(Models, Analyzes) {
 
   Write("swap.csv", "state,next_state,probability,reward\nA,B,1,0\nB,A,1/3,0\nB,B,2/3,0\n");
   Out("bellman analyze swap.csv --average -o shares.csv");
-  EXPECT_THAT(Read("shares.csv"), ::testing::ContainsRegex("^state,share\nA,0.2(5|4999)"));
+  EXPECT_THAT(Out("tr -d '\"' <shares.csv"),
+              ::testing::ContainsRegex("^state,share\nA,0.2(5|4999)"));
 }
 
 TEST_P(Models, ScanFindsWhereTheRobotsPolicyChanges) {
@@ -246,7 +248,7 @@ TEST_P(Models, ListsEveryMistakeAndWritesNothing) {
   Write("old.csv", "kept");
   EXPECT_THAT(Refusal("bellman solve bad.csv --discount 0.9 -o old.csv -o new.svg --json", 1),
               AllOf(HasSubstr("bad.csv:2"), HasSubstr("0.8"), HasSubstr("bad.csv:5"),
-                    HasSubstr("\"stop\"")));
+                    HasSubstr("\"stop\""), HasSubstr("--normalize")));
   EXPECT_EQ(Read("old.csv"), "kept");
   EXPECT_FALSE(std::filesystem::exists(folder_.Path("new.svg")));
   EXPECT_THAT(Numbers(Json("bellman solve bad.csv --discount 0.9 --normalize")["states"], "value"),

@@ -61,6 +61,16 @@ TEST_F(Sessions, ARobotReplansAndOutlivesItsServer) {
   EXPECT_NEAR(Number(Corner("ring")["value"]), 8, 1e-6);
 }
 
+TEST_F(Sessions, ASolveNamesWhatAnEditChanged) {
+  Out("bellman solve --session ring && bellman session edit ring --block 2,2");
+  EXPECT_THAT(Out("bellman solve --session ring"),
+              ::testing::ContainsRegex("changed action: .*\\(0,2\\), \\(1,2\\)"));
+  Out("bellman session edit ring --block 0,1");
+  EXPECT_THAT(Out("bellman solve --session ring"),
+              AllOf(HasSubstr("2 states have an infinite value"),
+                    HasSubstr(",2) are cut off from the goal")));
+}
+
 TEST_F(Sessions, AForkChangesAlone) {
   Out("bellman solve --session ring && bellman session fork ring trial");
   Out("bellman session edit trial --goal 0,0 && bellman solve --session trial");

@@ -55,8 +55,8 @@ TEST(TerminalMap, GivesUpDigitsThenValuesToFit) {
   };
   EXPECT_EQ(drawn(20), " 0.8123 →  1.0000 •\n ########    -inf ↖\n");
   EXPECT_EQ(drawn(16), " 0.81 →  1.00 •\n ######  -inf ↖\n");
-  EXPECT_EQ(drawn(4), "→ •\n# ↖\n");
-  EXPECT_EQ(drawn(2), "→•\n#↖\n");
+  EXPECT_EQ(drawn(4), "→ •\n# ↖\nValues run from 0.8 to 1.0.\n");
+  EXPECT_EQ(drawn(2), "→•\n#↖\nValues run from 0.8 to 1.0.\n");
 }
 
 TEST(ColourScale, IsBluerForBetterValues) {
@@ -74,8 +74,7 @@ TEST(TerminalHistogram, MarksTheExactValueOnceAndHidesNoEpisode) {
   EXPECT_EQ(text,
             "from    to  episodes\n"
             "0.00  1.00         1  ▏ ◂ exact value\n"
-            "1.00  2.00     1,000  ██████████\n"
-            "2.00  3.00         0\n");
+            "1.00  2.00     1,000  ██████████\n");
 }
 
 TEST(ProgressLine, FitsOnOneLine) {
