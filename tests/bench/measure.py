@@ -65,7 +65,7 @@ def connected(*flags: object) -> Iterator[tuple[bellman.Client, Server]]:
 @contextmanager
 def generated_stub(server: Server) -> Iterator[Any]:
     with grpc.insecure_channel(server.address, [("grpc.enable_http_proxy", 0)]) as channel:
-        yield service_pb2_grpc.PlannerServiceStub(channel)
+        yield service_pb2_grpc.PlannerServiceStub(channel)  # type: ignore[no-untyped-call]
 
 
 def command(*words: object, launcher: Sequence[str] = ()) -> str:
@@ -103,9 +103,10 @@ def run(folder: Path, *words: object) -> Run:
         output = command(*words, *flags, launcher=[sys.executable, "-S", "-c", _WATCHER])
         text, whole, peak = output.rsplit(maxsplit=2)
         report = json.loads(text)
-        seconds = report["seconds"]
-        figures.append([seconds["load"], seconds["solve"], float(whole), float(peak)])
+        parts = report["seconds"]
+        figures.append([parts["load"], parts["solve"], float(whole), float(peak)])
         if figures[0][2] > _REPEAT_BELOW_SECONDS:
             break
+    load, solve, seconds, peak_bytes = np.median(figures, 0)
     with np.load(out) as answer:
-        return Run(*np.median(figures, 0), report, answer["value"], answer["action"])
+        return Run(load, solve, seconds, peak_bytes, report, answer["value"], answer["action"])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 import bellman
 import gymnasium
@@ -66,7 +67,7 @@ def _sources(bench: Bench) -> Iterator[tuple[str, Model, Callable[[], bellman.Mo
     by_action = [model.moves[a :: rewards.shape[1]] for a in range(rewards.shape[1])]
     yield "pymdptoolbox, sparse", model, partial(bellman.from_mdptoolbox, by_action, rewards)
     small = bench.case("garnet", 0.01).model
-    env = gymnasium.Env()
+    env: Any = gymnasium.Env()
     env.P = as_gymnasium(small)
     yield "Gymnasium", small, partial(bellman.from_gymnasium, env)
     dense = bench.case("dense").model

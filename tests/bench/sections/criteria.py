@@ -1,8 +1,9 @@
 """The criteria other than the model's own, and analysis, each beside a peer."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
+from typing import Any
 
 import bellman
 import numpy as np
@@ -13,14 +14,13 @@ from scipy.sparse import csgraph, linalg
 from ..bench import Bench, Case
 from ..check import TOLERANCE, disagreement, gain_fault, value_fault
 from ..measure import TIME_LIMIT, connected, median_seconds, timed
-from ..model import Array, Model
+from ..model import Array, Model, normalized
 from ..peers.solvers import discrete_dp, prepare_mdpsolver
 from ..peers.timing import Timing, Work, time_median
 from ..report import PEER_HEADINGS, Table, peer_cells
 
 _SHARE = 0.25
 _HORIZON = 100
-_LIMITS = {"tolerance": TOLERANCE, "time_limit": TIME_LIMIT}
 
 # Bellman's seconds, the peer, and what is wrong with Bellman's answer.
 Race = tuple[float, Timing | None, str | None]
@@ -35,9 +35,9 @@ def criteria(bench: Bench) -> None:
         for case in bench.cases(usual, _SHARE):
             model, unit = case.model, case.model.pass_seconds()
             if model.live.all():
-                questions = (_horizon, _average, _shares, _analysis)
+                questions = [_horizon, _average, _shares, _analysis]
             else:
-                questions = (_horizon, _reach if case.name == "lake" else _until)
+                questions = [_horizon, _reach if case.name == "lake" else _until]
             with client.create(model.for_client(labels={"prize": [_prize(model)]})) as session:
                 for question in questions:
                     seconds, peer, fault = question(bench, case, session)
@@ -50,10 +50,13 @@ def _prize(model: Model) -> int:
     return int((model.moves.sign().T @ (model.reward > 0) * ~model.live).argmax())
 
 
-def _solve(session: bellman.Session, **criterion: object) -> bellman.Solution:
-    runs = [session.solve(cold=True, **criterion, **_LIMITS)]
+def _solve(session: bellman.Session, **criterion: Any) -> bellman.Solution:
+    solve = partial(
+        session.solve, cold=True, tolerance=TOLERANCE, time_limit=TIME_LIMIT, **criterion
+    )
+    runs = [solve()]
     if runs[0].details.seconds < 1:
-        runs += [session.solve(cold=True, **criterion, **_LIMITS) for _ in range(2)]
+        runs += [solve() for _ in range(4)]
     return sorted(runs, key=lambda run: run.details.seconds)[len(runs) // 2]
 
 
@@ -61,7 +64,7 @@ def _race(ours: bellman.Solution, peer: Timing | None, fault: str | None) -> Rac
     return ours.details.seconds, peer, fault if ours.converged else "not converged"
 
 
-def _fastest(bench: Bench, ways: dict[str, Work]) -> Timing | None:
+def _fastest(bench: Bench, ways: Mapping[str, Work]) -> Timing | None:
     """Each way is cut off at the best time before it."""
     best, limit = None, bench.peer_seconds * _SHARE / 2
     for name, work in ways.items() if limit else ():
@@ -83,9 +86,11 @@ def _horizon(bench: Bench, case: Case, session: bellman.Session) -> Race:
 
 def _average(bench: Bench, case: Case, session: bellman.Session) -> Race:
     ours, model = _solve(session, average=True), case.model
+    assert ours.biases is not None
     solver = prepare_mdpsolver(model, "average")
     ways = {
-        f"mdpsolver mpi parallel {n}": partial(solver, ["mpi", "parallel", n]) for n in (100, 10)
+        f"mdpsolver mpi parallel {n}": partial(solver, ["mpi", "parallel", n])
+        for n in ("100", "10")
     }
     return _race(
         ours, _fastest(bench, ways), gain_fault(model, ours.values, ours.biases, ours.actions)
@@ -117,7 +122,7 @@ def _power_iteration(backward: sparse.csr_matrix) -> Array:
 def _inverse_iteration(backward: sparse.csr_matrix) -> Array:
     identity = sparse.eye(backward.shape[0])
     weights = linalg.spsolve((1 + 1e-12) * identity - backward, np.ones(backward.shape[0]))
-    return weights / weights.sum()
+    return normalized(weights)
 
 
 def _scipy_shares(bench: Bench, chain: Model, first: Callable[[], object]) -> Timing | None:

@@ -86,9 +86,9 @@ def writers(bench: Bench) -> None:
     row("model.npz", words, "NumPy", lambda out: Model.load(case.file).save(out), same_model)
 
     with solved_map(bench) as (session, server, is_open):
-        words = ("session", "result", "map", "--server", server.address)
-        for name, *peer_and_check in _result_files(session.result(), is_open):
-            row(name, words, *peer_and_check)
+        reading = ("session", "result", "map", "--server", server.address)
+        for name, what, write, check in _result_files(session.result(), is_open):
+            row(name, reading, what, write, check)
 
 
 def _result_files(

@@ -3,7 +3,7 @@
 import json
 import socket
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -38,7 +38,7 @@ Call = Callable[[], float]
 @dataclass(frozen=True)
 class Feature:
     name: str
-    calls: tuple[Call | None, ...]  # in the order of _INTERFACES
+    calls: Sequence[Call | None]  # in the order of _INTERFACES
     work: Callable[[], float] = float  # the server's own seconds
     moved: int = 0  # bytes
 
@@ -109,45 +109,39 @@ class _Calls:
             solve = partial(self.session.solve, cold=True, **criterion)
             yield self._values(f"solve, {name}", ["solve", "--cold", *flags], solve, request)
         yield from self._methods()
-        yield from self._behaviour()
         yield from self._reads()
         yield from self._edits()
         yield from self._new_sessions()
 
     def _methods(self) -> Iterator[Feature]:
-        session = self.session
-        for words, call, request in (
-            (["value-iterate"], session.value_iterate, service.ValueIterateRequest()),
-            (["policy-iterate"], session.policy_iterate, service.PolicyIterateRequest()),
-            (
-                ["evaluate", "--policy", self.policy_file],
-                partial(session.evaluate, self.actions),
-                service.EvaluateRequest(policy=model_pb2.Policy(positions=self.actions)),
-            ),
-            (
-                ["sweep", "--reset"],
-                partial(session.sweep, reset=True),
-                service.SweepRequest(reset_values=True),
-            ),
+        session, given = self.session, model_pb2.Policy(positions=self.actions)
+        for name, call, request in (
+            ("value-iterate", session.value_iterate, service.ValueIterateRequest()),
+            ("policy-iterate", session.policy_iterate, service.PolicyIterateRequest()),
         ):
-            yield self._values(words[0], words, call, request)
-
-    def _behaviour(self) -> Iterator[Feature]:
-        given = {"start": "0", "policy": model_pb2.Policy(positions=self.actions)}
-        flags = ("--start", 0, "--policy", self.policy_file, "--json")
-        simulate = partial(self.session.simulate, self.actions, start=0)
-        analyze = partial(self.session.analyze, self.actions, start=0)
-        for name, field, python, request in (
-            ("simulate", "mean", lambda: simulate().details, service.SimulateRequest(**given)),
-            ("analyze", "expected_steps", analyze, service.AnalyzeRequest(**given)),
-        ):
-            calls = (
-                *(partial(self._field, field, name, *on, *flags) for on in self._models()),
-                lambda call=python, field=field: getattr(call(), field),
-                lambda r=request, field=field: getattr(self._stream(r)[-1].result, field),
-            )
-            moved = 4 * len(self.actions)
-            yield Feature(name, calls, lambda call=python: call().seconds, moved)
+            yield self._values(name, [name], call, request)
+        yield self._values(
+            "evaluate",
+            ["evaluate", "--policy", self.policy_file],
+            partial(session.evaluate, self.actions),
+            service.EvaluateRequest(policy=given),
+        )
+        sweep = partial(session.sweep, reset=True)
+        yield self._values(
+            "sweep", ["sweep", "--reset"], sweep, service.SweepRequest(reset_values=True)
+        )
+        yield self._behaviour(
+            "simulate",
+            "mean",
+            lambda: session.simulate(self.actions, start=0).details,
+            service.SimulateRequest(start="0", policy=given),
+        )
+        yield self._behaviour(
+            "analyze",
+            "expected_steps",
+            partial(session.analyze, self.actions, start=0),
+            service.AnalyzeRequest(start="0", policy=given),
+        )
 
     def _reads(self) -> Iterator[Feature]:
         result = (
@@ -216,12 +210,21 @@ class _Calls:
     def _values(
         self, name: str, words: list[Any], python: Callable[[], bellman.Solution], request: Any
     ) -> Feature:
-        calls = (
+        calls: list[Call] = [
             *(partial(self._first_value, *words, *on) for on in self._models()),
             lambda: python().values[0],
             lambda: self._stub_values(request)[0],
-        )
+        ]
         return Feature(name, calls, lambda: python().details.seconds, self.value_bytes)
+
+    def _behaviour(self, name: str, field: str, python: Callable[[], Any], request: Any) -> Feature:
+        flags = ("--start", 0, "--policy", self.policy_file, "--json")
+        calls: list[Call] = [
+            *(partial(self._field, field, name, *on, *flags) for on in self._models()),
+            lambda: getattr(python(), field),
+            lambda: getattr(self._stream(request)[-1].result, field),
+        ]
+        return Feature(name, calls, lambda: python().seconds, 4 * len(self.actions))
 
     def _models(self) -> list[tuple[object, ...]]:
         return [(self.case.file,), ("--session", _NAME, *self.remote)]
@@ -229,7 +232,7 @@ class _Calls:
     def _first_value(self, *words: object) -> float:
         command(*words, "--json", "-o", self.out)
         with np.load(self.out) as answer:
-            return answer["value"][0]
+            return float(answer["value"][0])
 
     @staticmethod
     def _field(name: str, *words: object) -> Any:
