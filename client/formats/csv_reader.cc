@@ -86,8 +86,7 @@ bool FieldSplitter::Split(std::string_view record) {
     if (record.starts_with('"')) {
       if (!TakeQuoted(record)) return false;
     } else {
-      size_t size = 0;
-      while (size < record.size() && record[size] != delimiter_) ++size;
+      const size_t size = std::min(record.find(delimiter_), record.size());
       fields_.emplace_back().text = Trim({record.data(), size});
       record.remove_prefix(size);
     }

@@ -139,11 +139,11 @@ TEST(Npz, NamesTheCauseOfARefusal) {
         "has the shape (2, 3, 2)"}});
 }
 
-TEST(Npz, RefusesDamagedData) {
-  const test::TempDir folder;
+TEST(Npz, RefusesDataThatFailsItsChecksum) {
   std::string zip = Rows();
-  zip[zip.find("col.npy") + 60] ^= 1;
-  EXPECT_THAT(ReadPath(folder.Write("m.npz", zip)).fault, HasSubstr("m.npz: "));
+  constexpr size_t kChecksumOffset = 16;  // In the first member's entry of the zip's directory.
+  zip[zip.find("PK\1\2") + kChecksumOffset] ^= 1;
+  EXPECT_THAT(Read("m.npz", zip).fault, HasSubstr("the file is damaged"));
 }
 
 TEST(Npz, ChecksDeclaredSizesFirst) {
