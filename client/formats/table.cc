@@ -9,7 +9,7 @@
 namespace bellman::formats {
 namespace {
 
-constexpr size_t kBatchRows = 32;
+constexpr size_t kPrefetchedRows = 32;
 constexpr uint32_t kNamesInCache = 10'000;
 
 }  // namespace
@@ -19,39 +19,48 @@ Table::Row& Table::Add(std::string_view state, std::string_view action,
   if (empty() || blocks_.back().size() == kChunkEntries) {
     blocks_.emplace_back().reserve(kChunkEntries);
   }
-  if (waiting_.size() == kBatchRows) Settle();
+  if (filling_.rows.size() == kChunkEntries) {
+    if (lookup_.valid()) lookup_.get();
+    std::swap(filling_, handed_over_);
+    lookup_ = std::async(std::launch::async, [this] { LookUp(handed_over_); });
+  }
   Row& row = blocks_.back().emplace_back();
-  row.action = actions_.Intern(action);
-  waiting_.push_back({&row, state.size(), next_state.size()});
-  waiting_names_.append(state).append(next_state);
+  std::string& text = filling_.text;
+  filling_.rows.push_back({&row,
+                           {text.size(), text.append(state).size(), text.append(action).size(),
+                            text.append(next_state).size()}});
   return row;
 }
 
 void Table::Settle() {
-  std::string_view rest = waiting_names_;
-  const auto take = [&](size_t size) {
-    const std::string_view name = rest.substr(0, size);
-    rest.remove_prefix(size);
-    return name;
+  if (lookup_.valid()) lookup_.get();
+  LookUp(filling_);
+}
+
+void Table::LookUp(Batch& batch) {
+  const auto name = [&](size_t row, size_t which) {
+    const auto& bounds = batch.rows[row].bounds;
+    return std::string_view(batch.text.data() + bounds[which], bounds[which + 1] - bounds[which]);
   };
-  if (!states_.all_whole() && states_.size() > kNamesInCache) {
-    for (const Waiting& waiting : waiting_) {
-      states_.Prefetch(take(waiting.state_size));
-      states_.Prefetch(take(waiting.next_state_size));
-    }
-    rest = waiting_names_;
-  }
-  std::string_view last_name;
+  const auto prefetch = [](const NameTable& names, std::string_view wanted) {
+    if (!names.all_whole() && names.size() > kNamesInCache) names.Prefetch(wanted);
+  };
   uint32_t state = 0;
-  for (const Waiting& waiting : waiting_) {
-    const std::string_view name = take(waiting.state_size);
-    if (last_name.empty() || name != last_name) Place(state = states_.Intern(name));
-    last_name = name;
-    waiting.row->state = state;
-    waiting.row->next_state = states_.Intern(take(waiting.next_state_size));
+  for (size_t i = 0; i < batch.rows.size(); ++i) {
+    const size_t ahead = i + kPrefetchedRows;
+    if (ahead < batch.rows.size()) {
+      prefetch(states_, name(ahead, 0));
+      prefetch(actions_, name(ahead, 1));
+      prefetch(states_, name(ahead, 2));
+    }
+    if (i == 0 || name(i, 0) != name(i - 1, 0)) Place(state = states_.Intern(name(i, 0)));
+    Row& row = *batch.rows[i].row;
+    row.state = state;
+    row.action = actions_.Intern(name(i, 1));
+    row.next_state = states_.Intern(name(i, 2));
   }
-  waiting_.clear();
-  waiting_names_.clear();
+  batch.rows.clear();
+  batch.text.clear();
 }
 
 void Table::Declare(std::string_view state) {

@@ -2,7 +2,10 @@
 
 #include <absl/status/status.h>
 
+#include <array>
 #include <cstdint>
+#include <future>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -29,8 +32,8 @@ class Table {
   // The row stays where it is until Send.
   Row& Add(std::string_view state, std::string_view action, std::string_view next_state);
 
-  // Looks up the states of the latest rows. They wait to be looked up together, since in a large
-  // table each is a miss of the cache. Call it before reading a row's states, or the three below.
+  // Names are looked up in batches, on a second thread. This finishes that: call it before reading
+  // a row's states or action, or the three below.
   void Settle();
 
   const NameTable& states() const { return states_; }
@@ -48,24 +51,31 @@ class Table {
   bool empty() const { return blocks_.empty(); }
 
  private:
-  struct Waiting {
-    Row* row;
-    size_t state_size;
-    size_t next_state_size;
+  // Rows whose names are yet to be looked up.
+  struct Batch {
+    struct Entry {
+      Row* row;
+      std::array<size_t, 4> bounds;  // Of the state, the action and the next state, in `text`.
+    };
+    std::vector<Entry> rows;
+    std::string text;
   };
 
+  void LookUp(Batch& batch);
   void Place(uint32_t state);
   void NumberStates();
   absl::Status SendRows(Upload& upload);
 
   NameTable states_;
   NameTable actions_;
-  std::vector<std::vector<Row>> blocks_;
-  std::vector<Waiting> waiting_;
-  std::string waiting_names_;  // End to end.
   std::vector<bool> placed_;
   std::vector<uint32_t> order_;    // From a state's final number to its number in `states_`.
   std::vector<uint32_t> numbers_;  // The other way.
+  Batch handed_over_;
+  // The adding thread's, on cache lines of their own.
+  alignas(128) Batch filling_;
+  std::vector<std::vector<Row>> blocks_;
+  std::future<void> lookup_;  // Of `handed_over_`. Last, so that it ends before the rest is freed.
 };
 
 }  // namespace bellman::formats
