@@ -6,11 +6,11 @@
 
 namespace bellman::formats {
 
-// Appends `name` as a field. An apostrophe goes before a name that a spreadsheet would run, or
-// whose outer spaces a reader would drop.
+// Appends `name` as a field. An apostrophe goes before whatever a spreadsheet would run, and
+// before a name whose outer spaces a reader would drop.
 void AppendName(std::string& line, std::string_view name);
 
-// Whether a field's text starts with an apostrophe that AppendName would have put there.
-bool IsGuarded(std::string_view text);
+// The name in a field's text: without stray spaces, or the apostrophes that AppendName adds.
+std::string NameOfField(std::string_view text);
 
 }  // namespace bellman::formats

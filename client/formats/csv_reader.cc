@@ -87,7 +87,7 @@ bool FieldSplitter::Split(std::string_view record) {
       if (!TakeQuoted(record)) return false;
     } else {
       const size_t size = std::min(record.find(delimiter_), record.size());
-      fields_.emplace_back().text = Trim({record.data(), size});
+      fields_.emplace_back().text = Trim(record.substr(0, size));
       record.remove_prefix(size);
     }
     if (record.empty()) return true;
@@ -114,7 +114,8 @@ bool FieldSplitter::TakeQuoted(std::string_view& rest) {
     for (size_t i = 0; i < text.size(); i += text[i] == '"' ? 2 : 1) single += text[i];
     text = single;
   }
-  fields_.push_back({IsGuarded(text) ? text.substr(1) : Trim(text), true});
+  const bool plain = std::ranges::find(text, '\'') == text.end();
+  fields_.push_back({plain ? Trim(text) : unescaped_.emplace_back(NameOfField(text)), true});
   rest.remove_prefix(end);
   return true;
 }

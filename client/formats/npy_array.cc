@@ -48,7 +48,7 @@ auto Widen(Stored stored) {
   if constexpr (std::is_floating_point_v<Stored>) {
     return static_cast<double>(stored);
   } else {
-    return stored;
+    return static_cast<std::conditional_t<std::is_signed_v<Stored>, int64_t, uint64_t>>(stored);
   }
 }
 
@@ -175,8 +175,8 @@ absl::Status NpyArray::ReadAs(std::span<T> numbers) {
       Stored stored;
       std::memcpy(&stored, scratch_.data() + i * sizeof(Stored), sizeof(Stored));
       const auto number = Widen(stored);
-      if (!Fits<T>(number)) return Fault("holds {}, which is not a usable index", number + 0);
-      numbers[i] = static_cast<T>(number + 0);
+      if (!Fits<T>(number)) return Fault("holds {}, which is not a usable index", number);
+      numbers[i] = static_cast<T>(number);
     }
     return absl::OkStatus();
   }

@@ -22,7 +22,7 @@ constexpr const char* kStateNames = "state idstate idstatefrom from cell";
 // A result that has been through a spreadsheet keeps its guards, but loses its quotes.
 std::string NameIn(const CsvReader& csv, size_t column) {
   const std::string_view text = csv[column];
-  return std::string(!csv.quoted(column) && IsGuarded(text) ? text.substr(1) : text);
+  return csv.quoted(column) ? std::string(text) : NameOfField(text);
 }
 
 std::optional<std::string> CheckRow(const CsvReader& csv, size_t state_column) {

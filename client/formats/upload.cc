@@ -160,7 +160,7 @@ double Upload::BadRow(uint32_t line, std::string_view what) {
 absl::StatusOr<ModelInfo> Upload::Finish() {
   v1::UploadSessionRequest request;
   request.set_complete(true);
-  const absl::Status verdict = faults_.MergeWith(Send(request));
+  absl::Status verdict = faults_.MergeWith(Send(request));
   if (verdict.ok()) return std::move(info_);
   if (advice_.empty() || !absl::IsInvalidArgument(verdict)) return verdict;
   return absl::InvalidArgumentError(std::string(verdict.message()) + "\n" + advice_);

@@ -97,14 +97,20 @@ TEST_F(ResultFile, CsvQuotesNamesAndGuardsFormulas) {
       {Piece("=1+1", 0.1, "@x"), Piece("-3", -INFINITY, "-a \"b\""), Piece("\t+A1", 1e-20, "")});
   EXPECT_EQ(test::ReadFile(path),
             "state,value,action\n\"'=1+1\",0.1,\"'@x\"\n\"-3\",-inf,\"'-a \"\"b\"\"\"\n"
-            "\"'\t+A1\",1e-20,\n");
+            "\"'\t'+A1\",1e-20,\n");
+}
+
+TEST_F(ResultFile, CsvGuardsFormulasAfterOtherDelimiters) {
+  EXPECT_EQ(test::ReadFile(WriteResult("r.csv", {Piece("(1;-2)", 0, "go;=A1;-A1\n@B")})),
+            "state,value,action\n\"(1;-2)\",0,\"go;'=A1;'-A1\n'@B\"\n");
 }
 
 TEST_F(ResultFile, ReadsBackAsAPolicyWithTheSameNames) {
   std::vector<v1::StateValues> pieces;
   Lines expected;
-  for (const char* name : {"=A1", "'=A1", "''", "'a", "+", "-1", "007", " a ", "a,b;c", "\"", "#1",
-                           "two\nlines", "state", "NA", "東京", "🙂"}) {
+  for (const char* name :
+       {"=A1", "'=A1", "''", "'a", "+", "-1", "007", " a ", "a,b;c", "a;=b", "a;'=b", "a;\"+b",
+        "\"", "#1", "two\nlines", "state", "NA", "東京", "🙂"}) {
     pieces.push_back(Piece(name, 1, name));
     expected.push_back(fmt::format("{0} {0} 1", name));
   }
