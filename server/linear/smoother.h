@@ -20,20 +20,26 @@ class Smoother {
   void Backward(const double* b, double* x, double* image) const;
 
  private:
+  // Weights are divided by the diagonal, which keeps that off the chain from row to row.
   struct Triangle {
     Buffer<uint32_t> begin;
     Buffer<uint32_t> column;
     Vector weight;
 
-    double Dot(size_t row, const double* x) const {
-      double sum = 0;
+    double Dot(size_t row, const double* x, double sum = 0) const {
       for (size_t at = begin[row]; at < begin[row + 1]; ++at) sum += weight[at] * x[column[at]];
+      return sum;
+    }
+    // The nearest column, whose value is the last to be ready, is usually first in the row.
+    double DotBackwards(size_t row, const double* x, double sum) const {
+      for (size_t at = begin[row + 1]; at-- > begin[row];) sum += weight[at] * x[column[at]];
       return sum;
     }
   };
 
   Triangle lower_;
   Triangle upper_;
+  Vector diagonal_;
   Vector inverse_diagonal_;
 };
 

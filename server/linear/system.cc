@@ -9,10 +9,6 @@
 
 namespace bellman {
 
-double LinearSystem::Diagonal(uint32_t row) const {
-  return std::accumulate(weight.data() + begin[row], weight.data() + begin[row + 1], leak[row]);
-}
-
 LinearSystem ChainSystem(const Mdp& chain, double discount) {
   const StateSet terminal = TerminalStates(chain);
   size_t entries = 0;

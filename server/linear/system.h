@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <numeric>
 
 #include "server/linear/vectors.h"
 #include "server/model/mdp.h"
@@ -16,7 +17,9 @@ struct LinearSystem {
   Vector leak;
 
   uint32_t size() const { return static_cast<uint32_t>(leak.size()); }
-  double Diagonal(uint32_t row) const;
+  double Diagonal(uint32_t row) const {
+    return std::accumulate(weight.data() + begin[row], weight.data() + begin[row + 1], leak[row]);
+  }
   void EndRow(double row_leak) {
     begin.push_back(static_cast<uint32_t>(column.size()));
     leak.push_back(row_leak);

@@ -190,7 +190,9 @@ class Sweeper {
     const auto count = static_cast<uint64_t>(std::ranges::count(kept, 1));
     const uint64_t bytes =
         ((mdp.MemoryBytes() / mdp.choice_count() + 8) * count) + (uint64_t{24} * mdp.state_count());
-    if (count > (mdp.choice_count() * 3 / 10) + (mdp.state_count() / 2) ||
+    // Runs are so much quicker to multiply than to copy that far fewer of them pay.
+    const uint64_t percent = mdp.blocks()[0].moves->rows.run_start.empty() ? 30 : 5;
+    if (count > (mdp.choice_count() * percent / 100) + (mdp.state_count() / 2) ||
         !run_.TryMemory(Run::Use::kShortlist, shortlist_bytes_ + bytes)) {
       return false;
     }
