@@ -152,6 +152,13 @@ class ComponentSolver {
 
 }  // namespace
 
+std::optional<uint32_t> DominantComponent(const Components& components) {
+  for (uint32_t component = 0; component < components.size(); ++component) {
+    if (components[component].size() > components.states.size() / 2) return component;
+  }
+  return std::nullopt;
+}
+
 void SolveByComponents(Iterate& iterate, const Components& components, uint32_t first,
                        uint32_t last, double target, Subsolver solve, Run& run) {
   if (first == last) return;

@@ -1,23 +1,21 @@
 #include "server/solve/method.h"
 
 #include <algorithm>
-#include <limits>
 #include <utility>
 
 #include "server/graph/numbered_blocks.h"
-#include "server/graph/reachability.h"
 #include "server/graph/submodels.h"
 #include "server/solve/by_components.h"
 #include "server/solve/goal_order.h"
 #include "server/solve/policy_iteration.h"
 #include "server/solve/shape.h"
+#include "server/solve/slow_mixing.h"
 
 namespace bellman {
 namespace {
 
 using Stage = LinearSolver::Stage;
 
-constexpr uint64_t kAnyRounds = std::numeric_limits<uint64_t>::max();
 constexpr uint32_t kTinyStates = 48;
 
 // Sweeps get about as long as multigrid would take. In a diffusion the first rate seen can be
@@ -42,55 +40,8 @@ bool FadesFast(Iterate& iterate, double target, Run& run) {
   return change.span() < kFast * before;
 }
 
-uint64_t OrderBytes(const Mdp& mdp) {
-  return static_cast<uint64_t>(((16 * EntriesPerState(mdp)) + 48) * mdp.state_count());
-}
-
-bool ByLinearSolves(Iterate& iterate, double target, LinearSolver& solver, uint64_t most_rounds,
-                    Run& run) {
-  const auto evaluate = [&](Iterate& chain, double chain_target) {
-    return EvaluateByLinearSolve(chain, chain_target, solver);
-  };
-  const bool met = PolicyIteration(iterate, target, false, most_rounds, evaluate, run);
-  if (!solver.method().empty()) {
-    const bool chain = IsChain(iterate.mdp());
-    run.Uses((chain ? "" : "policy iteration with ") + std::string(solver.method()));
-  }
-  return met;
-}
-
-// Policy iteration spreads news only as far as the policy already looks, which along a corridor
-// can be one state a round. Sweeping outwards from the best state carries it all the way.
-void SpreadFromBestState(Iterate& iterate, double target, Run& run) {
-  const Mdp& mdp = iterate.mdp();
-  if (!run.TryMemory(Run::Use::kOrder, OrderBytes(mdp))) return;
-  const Values& values = iterate.values();
-  StateSet region = TerminalStates(mdp);
-  for (uint8_t& member : region) member ^= 1;
-  region[std::max_element(values.data(), values.data() + mdp.state_count()) - values.data()] = 0;
-  SweepPlan plan(OrderFromExits(iterate.problem(), region, values).states, mdp.state_count());
-  Run aside = run.Aside();
-  SweepInOrder(iterate, plan, plan.order, std::max(target, iterate.Greedy().span()), aside);
-}
-
-// Returns whether that is the end of it: the target, a limit, or rounding.
-bool ByStrongSolvers(Iterate& iterate, double target, Stage stage, Run& run) {
-  const bool dense = iterate.mdp().state_count() <= LinearSolver::kDenseSize;
-  if (!dense && !run.TryMemory(Run::Use::kPolicy, 2 * PolicyBytes(iterate.mdp()))) return false;
-  LinearSolver solver(run.control(), stage, stage);
-  constexpr uint64_t kUsualRounds = 25;
-  if (ByLinearSolves(iterate, target, solver, kUsualRounds, run) || run.stopped()) return true;
-  if (solver.failed()) return false;
-  if (iterate.Greedy().switched > 0) SpreadFromBestState(iterate, target, run);
-  return ByLinearSolves(iterate, target, solver, kAnyRounds, run) || !solver.failed();
-}
-
-// Declines where the factors would be dense, even before ordering them, which is slow there.
-bool BySparseLu(Iterate& iterate, double target, Run& run) {
-  constexpr StateId kLargestDense = 5000;
-  const Mdp& mdp = iterate.mdp();
-  return (mdp.state_count() <= kLargestDense || !SampleShape(mdp).scattered) &&
-         ByStrongSolvers(iterate, target, Stage::kSparseLu, run);
+void SolveAutomatically(Iterate& iterate, double target, Run& run) {
+  Method(Method::Kind::kAutomatic).Improve(iterate, target, run);
 }
 
 }  // namespace
@@ -137,7 +88,8 @@ void Method::Improve(Iterate& iterate, double target, Run& run) {
       Synchronously(iterate, target, kEndlessPatience, run);
       break;
     case Kind::kSparseLu:
-      if (!BySparseLu(iterate, target, run)) ImproveAutomatically(iterate, target, run);
+      if (!ByLinearSolves(iterate, target, Stage::kSparseLu, SolveAutomatically, run))
+        ImproveAutomatically(iterate, target, run);
       break;
   }
   first_call_ = false;
@@ -147,7 +99,7 @@ void Method::Improve(Iterate& iterate, double target, Run& run) {
 bool Method::ImproveAutomatically(Iterate& iterate, double target, Run& run) {
   const bool sweeps_only = kind_ == Kind::kValueIteration;
   if (!sweeps_only && iterate.mdp().state_count() <= kTinyStates) {
-    return ByStrongSolvers(iterate, target, Stage::kMultigrid, run);
+    return ByLinearSolves(iterate, target, Stage::kMultigrid, SolveAutomatically, run);
   }
   if (plan_ && SweepByPlan(iterate, target, run)) return true;
   const Mdp& mdp = iterate.mdp();
@@ -175,11 +127,11 @@ bool Method::ImproveAutomatically(Iterate& iterate, double target, Run& run) {
 }
 
 bool Method::ForSlowMixing(Iterate& iterate, double target, Run& run) const {
-  if (ByStrongSolvers(iterate, target, Stage::kMultigrid, run)) return true;
+  if (ByLinearSolves(iterate, target, Stage::kMultigrid, SolveAutomatically, run)) return true;
   // Multigrid fails on some flows that circle, and needs memory. Factors cost more of everything.
   const double work = 1e4 * PolicySweepCost(iterate.mdp());
   return Synchronously(iterate, target, {work / 200, work / 2}, run) || run.stopped() ||
-         BySparseLu(iterate, target, run) ||
+         ByLinearSolves(iterate, target, Stage::kSparseLu, SolveAutomatically, run) ||
          Synchronously(iterate, target, {work, 100 * work}, run);
 }
 
@@ -209,16 +161,10 @@ bool Method::ByStructure(Iterate& iterate, double target, bool try_goal_order, R
   if (!run.TryMemory(Run::Use::kGraph, bytes)) return false;
   const Components components = StrongComponents(mdp);
   if (components.size() == 0) return false;
-  uint32_t largest = 0;
-  for (uint32_t component = 0; component < components.size(); ++component) {
-    if (components[component].size() > components[largest].size()) largest = component;
-  }
-  const bool dominant = components[largest].size() > components.states.size() / 2;
-  if (dominant) {
-    if (!try_goal_order || IsClosed(iterate.mdp(), components, largest)) return false;
-    return FromGoal(iterate, components, largest, target, run);
-  }
-  return ByComponents(iterate, components, target, run);
+  const std::optional<uint32_t> dominant = DominantComponent(components);
+  if (!dominant) return ByComponents(iterate, components, target, run);
+  return try_goal_order && !IsClosed(mdp, components, *dominant) &&
+         FromGoal(iterate, components, *dominant, target, run);
 }
 
 bool Method::ByComponents(Iterate& iterate, const Components& components, double target,
@@ -265,17 +211,17 @@ bool Method::ByPolicyRounds(Iterate& iterate, double target, Run& run) {
   const bool given = first_call_ && std::ranges::any_of(start, [](int32_t c) { return c >= 0; });
   if (!given && first_call_ && iterate.mdp().state_count() > LinearSolver::kDenseSize) {
     Run aside = run.Aside();
-    Method(Kind::kAutomatic).Improve(iterate, 1e4 * target, aside);
+    SolveAutomatically(iterate, 1e4 * target, aside);
   }
   const bool from_policy = first_call_;
   if (from_policy && !given) iterate.Greedy();
   const auto evaluate = [&](Iterate& chain, double chain_target) {
     Run aside = run.Aside();
-    Method(Kind::kAutomatic).Improve(chain, chain_target, aside);
+    SolveAutomatically(chain, chain_target, aside);
     return !aside.stopped();
   };
   run.Uses("policy iteration");
-  return PolicyIteration(iterate, target, from_policy, kAnyRounds, evaluate, run);
+  return PolicyIteration(iterate, target, {.from_policy = from_policy}, evaluate, run);
 }
 
 }  // namespace bellman

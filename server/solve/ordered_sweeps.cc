@@ -71,7 +71,8 @@ class OrderedSweeper {
   };
 
   bool Going() const {
-    return !awake_.empty() && work_ < kSweepsEach * (visited_ + 8) && finite_ && !run_.stopped();
+    return !awake_.empty() && work_ < (kSweepsEach * visited_) + (8 * strips_.size()) + 300 &&
+           finite_ && !run_.stopped();
   }
 
   // The front moves a few strides a sweep, which is about as fast as good values spread, and

@@ -23,6 +23,41 @@ bool MakeEnd(const Mdp& mdp, ChoiceVector& choice, const ChoiceVector& ending) {
   return true;
 }
 
+// Watches the rounds for progress.
+class Headway {
+ public:
+  explicit Headway(double span) : least_span_(span), milestone_(span) {}
+
+  void Note(const Iterate& iterate, double span, bool same_policy) {
+    const double total = std::accumulate(iterate.values().begin(), iterate.values().end(), 0.0);
+    least_span_ = std::min(least_span_, span);
+    if (span < milestone_ / 2) {
+      *this = Headway(span);
+    } else {
+      ++slow_rounds_;
+      idle_rounds_ += same_policy || span < 1000 * iterate.Noise() ? 1 : 0;
+      fruitless_rounds_ = total > highest_total_ ? 0 : fruitless_rounds_ + 1;
+    }
+    highest_total_ = std::max(highest_total_, total);
+    broken_ = !std::isfinite(span);
+  }
+
+  double least_span() const { return least_span_; }
+  // Since the span was last halved.
+  int slow_rounds() const { return slow_rounds_; }
+  // Rounding can make a policy stand still or flip between equals, and can spoil its evaluation.
+  bool stuck() const { return broken_ || idle_rounds_ == 4 || fruitless_rounds_ == 25; }
+
+ private:
+  double least_span_;
+  double milestone_;
+  double highest_total_ = -kInfinity;
+  int slow_rounds_ = 0;
+  int idle_rounds_ = 0;
+  int fruitless_rounds_ = 0;
+  bool broken_ = false;
+};
+
 }  // namespace
 
 bool EvaluateByLinearSolve(Iterate& chain, double target, LinearSolver& solver) {
@@ -40,20 +75,13 @@ bool EvaluateByLinearSolve(Iterate& chain, double target, LinearSolver& solver) 
   return true;
 }
 
-bool PolicyIteration(Iterate& iterate, double target, bool from_policy, uint64_t most_rounds,
-                     Evaluator evaluate, Run& run) {
-  constexpr int kIdleRounds = 4;
-  constexpr int kFruitlessRounds = 25;
+bool PolicyIteration(Iterate& iterate, double target, Rounds rounds, Evaluator evaluate, Run& run) {
   const Problem& problem = iterate.problem();
-  if (!from_policy && iterate.Meets(iterate.Greedy(), target)) return true;
-  double span = from_policy ? 0 : iterate.Greedy().span();
-  double least_span = kInfinity;
-  double roughness = 0.1;
+  if (!rounds.from_policy && iterate.Meets(iterate.Greedy(), target)) return true;
+  Headway headway(rounds.from_policy ? kInfinity : iterate.Greedy().span());
+  double rough_target = rounds.from_policy ? 0 : 0.1 * iterate.Greedy().span();
   ChoiceVector evaluated;
-  int idle_rounds = 0;
-  int fruitless_rounds = 0;
-  double highest_total = -kInfinity;
-  for (uint64_t round = 0; round < most_rounds && !run.stopped(); ++round) {
+  while (!run.stopped()) {
     ChoiceVector choice = iterate.choice();
     if (problem.discount == 1 && MakeEnd(problem.mdp, choice, evaluated))
       iterate.set_choice(choice);
@@ -62,8 +90,8 @@ bool PolicyIteration(Iterate& iterate, double target, bool from_policy, uint64_t
 
     Iterate chain({PolicyChain(problem.mdp, evaluated), problem.discount, problem.sign});
     std::swap(chain.mutable_values(), iterate.mutable_values());
-    const bool finish = settled || roughness * span < 10 * target;
-    const bool solved = evaluate(chain, finish ? target / 2 : roughness * span);
+    const bool finish = settled || rough_target < 10 * target;
+    const bool solved = evaluate(chain, finish ? target / 2 : rough_target);
     std::swap(chain.mutable_values(), iterate.mutable_values());
     if (!solved) return false;
 
@@ -71,22 +99,13 @@ bool PolicyIteration(Iterate& iterate, double target, bool from_policy, uint64_t
     run.Step(iterate, change);
     const bool exact = problem.mdp.state_count() <= LinearSolver::kDenseSize;
     if (iterate.Meets(change, target) && (change.switched == 0 || !exact)) return true;
-    span = change.span();
-    const bool improved = span < least_span / 2;
-    least_span = std::min(least_span, span);
-    // Rounding can make a policy stand still, or flip between equals, short of the target.
-    const bool idle = settled || span < 1000 * iterate.Noise();
-    idle_rounds = improved ? 0 : idle_rounds + (idle ? 1 : 0);
-    // So can evaluations that rounding has spoilt, at any span.
-    const double total = std::accumulate(iterate.values().begin(), iterate.values().end(), 0.0);
-    fruitless_rounds = improved || total > highest_total ? 0 : fruitless_rounds + 1;
-    highest_total = improved ? total : std::max(highest_total, total);
-    if (idle_rounds == kIdleRounds || fruitless_rounds == kFruitlessRounds || !std::isfinite(span))
-      return false;
+    headway.Note(iterate, change.span(), settled);
     const double moving = static_cast<double>(change.switched) / problem.mdp.state_count();
-    // Rough evaluations can cycle, so they grow finer with the rounds.
-    roughness = std::clamp(moving * 10, 1e-3, 0.1) *
-                std::pow(0.8, std::max(0.0, static_cast<double>(round) - 15));
+    const bool creeping = headway.slow_rounds() >= 4 && moving < 0.02;
+    if (headway.stuck() || (rounds.impatient && creeping)) break;
+    // Rough evaluations can lead astray, so each round that gains little makes the next finer.
+    rough_target = std::clamp(moving * 10, 1e-3, 0.1) * headway.least_span() *
+                   std::pow(0.3, std::max(headway.slow_rounds() - 1, 0));
   }
   return false;
 }

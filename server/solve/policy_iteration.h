@@ -17,11 +17,16 @@ using Evaluator = absl::FunctionRef<bool(Iterate& chain, double target)>;
 // One linear solve for the chain's remaining error.
 bool EvaluateByLinearSolve(Iterate& chain, double target, LinearSolver& solver);
 
+struct Rounds {
+  // Begins by evaluating the iterate's policy, not the greedy one.
+  bool from_policy = false;
+  // Gives up when round after round switches few states and does not halve the span.
+  bool impatient = false;
+};
+
 // Evaluates, roughly while the policy is still changing, and switches on a real improvement only.
-// With `from_policy` it begins by evaluating the iterate's policy, and otherwise from the greedy
-// one. At discount 1 every policy evaluated ends: a state that would not is steered to an end.
-// Returns whether the span of a backup's change came within `target` in `most_rounds`.
-bool PolicyIteration(Iterate& iterate, double target, bool from_policy, uint64_t most_rounds,
-                     Evaluator evaluate, Run& run);
+// At discount 1 every policy evaluated ends: a state that would not is steered to an end.
+// Returns whether the span of a backup's change came within `target`.
+bool PolicyIteration(Iterate& iterate, double target, Rounds rounds, Evaluator evaluate, Run& run);
 
 }  // namespace bellman

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "server/graph/numbered_blocks.h"
 #include "server/linear/multiply.h"
 #include "server/linear/system.h"
 
@@ -26,6 +27,10 @@ uint64_t PolicyBytes(const Mdp& mdp) {
   const uint64_t rows = mdp.shared_rows() ? mdp.shared_rows()->size() : mdp.choice_count();
   const uint64_t row_bytes = 12 * mdp.entry_count() / std::max<uint64_t>(rows, 1);
   return (row_bytes + 36) * mdp.state_count();
+}
+
+uint64_t OrderBytes(const Mdp& mdp) {
+  return static_cast<uint64_t>(((16 * EntriesPerState(mdp)) + 48) * mdp.state_count());
 }
 
 double BackupCost(const Mdp& mdp) {

@@ -44,6 +44,9 @@ double RewardScale(const Mdp& mdp);
 // The memory that a policy's chain of typical rows takes, with two vectors of its own.
 uint64_t PolicyBytes(const Mdp& mdp);
 
+// The memory for a search of the model backwards, and an order of its states.
+uint64_t OrderBytes(const Mdp& mdp);
+
 // The work of one backup, in units of one stored transition.
 double BackupCost(const Mdp& mdp);
 

@@ -63,6 +63,7 @@ INSTANTIATE_TEST_SUITE_P(
                     Family{"StagesTotal", reference::Stages, 100, 1, "component by component"},
                     Family{"Floor", reference::Floor, 70, 0.999, "outward from the goal"},
                     Family{"FloorTotal", reference::Floor, 70, 1, "outward from the goal"},
+                    Family{"Camp", reference::Camp, 60, 0.998, "policy iteration"},
                     Family{"Lake", reference::Lake, 22, 1, ""},
                     Family{"Diffusion", reference::Diffusion, 34, 0.998, "multigrid"},
                     Family{"Stock", reference::Stock, 300, 0.995, "Krylov"}),

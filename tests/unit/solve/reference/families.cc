@@ -118,6 +118,16 @@ Table Stages(std::mt19937& random, StateId stages) {
 
 Table Floor(std::mt19937& random, StateId side) { return Slippery(random, side, 0.2, -1, true); }
 
+Table Camp(std::mt19937& random, StateId side) {
+  Table table = Slippery(random, side, 0.2, 0, true);
+  table.terminal_values.clear();
+  table.states[0][0] = {{0, 0.9, 1}, {1, 0.1, 1}};
+  for (auto& choices : table.states) {
+    if (choices.empty()) choices[0] = {{1}};
+  }
+  return table;
+}
+
 Table Lake(std::mt19937& random, StateId side) { return Slippery(random, side, 2.0 / 3, 0, false); }
 
 Table Diffusion(std::mt19937& random, StateId side) {

@@ -17,6 +17,8 @@ samples::Table Scattered(std::mt19937& random, StateId states);
 samples::Table Stages(std::mt19937& random, StateId stages);
 // A slippery floor with walls, a goal in one corner and a cost for each move.
 samples::Table Floor(std::mt19937& random, StateId side);
+// The same floor with no end: the corner pays for every move made from it.
+samples::Table Camp(std::mt19937& random, StateId side);
 // A very slippery floor with holes, where only reaching the goal pays.
 samples::Table Lake(std::mt19937& random, StateId side);
 // A steered random walk on a square, which never ends: mixes slowly.
