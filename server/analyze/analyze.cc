@@ -11,6 +11,7 @@
 #include "server/graph/for_each_choice.h"
 #include "server/graph/submodels.h"
 #include "server/model/faults.h"
+#include "server/model/job_memory.h"
 #include "server/model/payoffs.h"
 #include "server/model/quote.h"
 
@@ -153,6 +154,19 @@ absl::StatusOr<Solution> Finished(absl::StatusOr<Solution> solution) {
   return solution;
 }
 
+// The memory, beyond WorkingBytes, of the policy's chain and of the largest graph that is searched.
+uint64_t GraphBytes(const Mdp& mdp, const Policy& policy, bool of_whole_model) {
+  constexpr uint64_t kBytesForEdge = 8;
+  constexpr uint64_t kBytesForMixedEntry = 24;
+  uint64_t bytes = of_whole_model ? kBytesForEdge * (mdp.entry_count() + mdp.choice_count()) : 0;
+  for (StateId state = 0; policy.stochastic() && state < mdp.state_count(); ++state) {
+    for (uint64_t at = policy.share_begin[state]; at < policy.share_begin[state + 1]; ++at) {
+      bytes += kBytesForMixedEntry * mdp.choices(state).row(policy.shares[at].choice).size;
+    }
+  }
+  return bytes;
+}
+
 absl::Status DescribeBehaviour(const Model& model, const Criterion& criterion, Policy policy,
                                const AnalyzeOptions& options, const Control& control,
                                Analysis& analysis) {
@@ -160,6 +174,9 @@ absl::Status DescribeBehaviour(const Model& model, const Criterion& criterion, P
   for (StateId state = 0; state < policy.choice.size(); ++state) {
     if (payoffs.IsGoal(state)) policy.choice[state] = kNoChoice;
   }
+  const bool whole = options.policy == nullptr && !options.shares_only;
+  BELLMAN_RETURN_IF_ERROR(
+      ReserveFor("the analysis", GraphBytes(model.mdp(), policy, whole), control));
   ChainComponents chain(PolicyChain(model.mdp(), policy));
   const auto arrival = [&](StateId state, uint32_t entry) {
     return ArrivalUnder(model, policy, state, entry);

@@ -57,6 +57,10 @@ struct Analysis {
   std::vector<double> all_shares;  // on request: one for each state, walls included
 };
 
+// Episodes stop at dead ends, and at the label that `reach` or `until` asks about. With a horizon,
+// the policy is that of the first stage, followed for ever. An episode that has ended counts as
+// staying where it did, so the long-run shares sum to 1.
+//
 // Takes a criterion from ResolveCriterion, runs on the caller's oneTBB arena, and may throw
 // Cancelled. Needs WorkingBytes(model), and asks the Control for more.
 absl::StatusOr<Analysis> Analyze(const Model& model, const Criterion& criterion,

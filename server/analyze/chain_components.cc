@@ -1,10 +1,11 @@
 #include "server/analyze/chain_components.h"
 
-#include <fmt/core.h>
-
 #include <utility>
 
 #include "server/base/cancellation.h"
+#include "server/base/status.h"
+#include "server/model/faults.h"
+#include "server/model/job_memory.h"
 
 namespace bellman {
 
@@ -26,13 +27,12 @@ absl::StatusOr<LinearSystem> ChainComponents::Inner(uint32_t component, const Co
   for (const StateId state : states) entries += row(state).size;
   // Three copies of the system, and a dozen vectors.
   const uint64_t bytes = 36 * entries + 192 * states.size();
-  if (entries + 2 * states.size() > UINT32_MAX ||
-      (bytes > granted_bytes_ && !control.TryReserve(bytes - granted_bytes_))) {
-    return absl::ResourceExhaustedError(fmt::format(
-        "the analysis needs {:.1f} MiB of memory or more, which the server cannot spare",
-        static_cast<double>(bytes) / (1 << 20)));
+  BELLMAN_RETURN_IF_ERROR(
+      CheckLimit(entries + 2 * states.size(), UINT32_MAX, "moves in a component"));
+  if (bytes > granted_bytes_) {
+    BELLMAN_RETURN_IF_ERROR(ReserveFor("the analysis", bytes - granted_bytes_, control));
+    granted_bytes_ = bytes;
   }
-  granted_bytes_ = std::max(granted_bytes_, bytes);
 
   LinearSystem system;
   system.begin.reserve(states.size() + 1);

@@ -169,7 +169,7 @@ StateDetail QueryState(const Model& model, const Model& solved, const Solution& 
   StateDetail detail{.state = state, .value = solution.values[state]};
   const Lookahead lookahead(model, solved, solution, state);
   if (lookahead.size() == 0) {
-    if (!model.IsWall(state)) detail.value = *Payoffs(model, solution.criterion).Stop(state);
+    detail.value = *Payoffs(model, solution.criterion).Stop(state);
     return detail;
   }
   const int32_t planned = ChoiceAt(solution, state, stage);

@@ -42,7 +42,8 @@ StateDetail ExplainState(const Model& model, const Solution& solution, StateId s
 
 // A state of `model`, from a solution of `solved`: the same model, or an earlier revision. Q values
 // are those of today's choices under the solution's values. If the solution's action is gone, the
-// best of the others takes its place. Reads only this state's choices.
+// best of the others takes its place. A wall is worth what a dead end is. Reads only this state's
+// choices.
 StateDetail QueryState(const Model& model, const Model& solved, const Solution& solution,
                        StateId state, uint32_t stage);
 

@@ -11,6 +11,7 @@
 #include "server/base/status.h"
 #include "server/model/block_writer.h"
 #include "server/model/limits.h"
+#include "server/model/parking.h"
 
 namespace bellman {
 namespace {
@@ -19,10 +20,6 @@ using EditRange = std::ranges::subrange<ChoiceEdits::const_iterator>;
 
 EditRange EditsOfStates(const ChoiceEdits& edits, StateId first, StateId last) {
   return {edits.lower_bound({first, 0}), edits.lower_bound({last, 0})};
-}
-
-bool SharesRows(const ModelBlock& block) {
-  return !block.numbers.moves->shared_row.empty() || (block.parked && SharesRows(*block.parked));
 }
 
 // Writes blocks again with changes, together with the choices that they park.
@@ -34,7 +31,7 @@ class BlockEditor {
         allowance_(allowance),
         rules_{parts.mdp.state_count(), parts.normalize, Penalty(parts.criterion)},
         live_(rules_, faults),
-        parked_(rules_, ignored_) {}
+        parking_(rules_) {}
 
   // `rewards` is empty, or has one for each choice that the block lists.
   absl::Status Rewrite(uint32_t number, const ChoiceEdits& edits, std::span<const double> rewards) {
@@ -46,12 +43,9 @@ class BlockEditor {
       WriteState(old, edits, rewards.first(count));
       rewards = rewards.subspan(count);
       live_.EndState(false);
-      parked_.EndState(false);
     }
     ModelBlock& block = parts_.blocks[number] = live_.Close();
-    if (ModelBlock parked = parked_.Close(); parked.available_count() > 0) {
-      block.parked = std::make_shared<const ModelBlock>(std::move(parked));
-    }
+    block.parked = parking_.Close();
     allowance_.Hold(block.MemoryBytes());
     return absl::OkStatus();
   }
@@ -68,25 +62,27 @@ class BlockEditor {
     uint64_t added = 0;
     for (const auto& [choice, edit] : edits) added += edit.outcomes.size();
     const uint32_t entries = old.numbers.moves->rows.entry_count();
-    const uint64_t parked = old.parked ? old.parked->numbers.moves->rows.entry_count() : 0;
+    const uint64_t new_entries = added + (old.parked ? old.parked->rows->entry_count() : 0);
+    const bool shares = !old.numbers.moves->shared_row.empty();
+    const uint64_t unparked = shares || !old.parked ? 0 : old.parked->block.transition_count;
     BELLMAN_RETURN_IF_ERROR(
-        CheckLimit(added + std::max<uint64_t>(entries + parked, old.listed_count()), kMaxBlockSize,
-                   "outcomes in 1024 consecutive states"));
-    if (SharesRows(old) && added > 0) {
+        CheckLimit(added + std::max<uint64_t>(entries + unparked, old.listed_count()),
+                   kMaxBlockSize, "outcomes in 1,024 consecutive states"));
+    RowTable* shared = shares ? &no_new_rows_ : nullptr;
+    if (shares && new_entries > 0) {
       if (!grown_) {
         BELLMAN_RETURN_IF_ERROR(allowance_.Take(4 * parts_.shared_rows->MemoryBytes()));
         grown_.emplace(rules_.state_count, parts_.shared_rows.get());
       }
-      BELLMAN_RETURN_IF_ERROR(CheckLimit(grown_->rows().entry_count() + added,
+      shared = &*grown_;
+      BELLMAN_RETURN_IF_ERROR(CheckLimit(shared->rows().entry_count() + new_entries,
                                          uint64_t{2} * kMaxBlockSize, "distinct outcomes"));
-      BELLMAN_RETURN_IF_ERROR(allowance_.Take(kBytesForEach * added));
+      BELLMAN_RETURN_IF_ERROR(allowance_.Take(kBytesForEach * new_entries));
     }
-    BELLMAN_RETURN_IF_ERROR(
-        allowance_.Expect(3 * old.MemoryBytes() + kBytesForEach * (added + old.listed_count())));
-    RowTable* const shared = !SharesRows(old) ? nullptr : added > 0 ? &*grown_ : &no_new_rows_;
+    BELLMAN_RETURN_IF_ERROR(allowance_.Expect(
+        3 * old.MemoryBytes() + kBytesForEach * (added + unparked + old.listed_count())));
     live_.Open(first, shared);
     live_.Expect(old.available_count(), entries + static_cast<uint32_t>(added));
-    parked_.Open(first, shared);
     return absl::OkStatus();
   }
 
@@ -128,50 +124,40 @@ class BlockEditor {
     const double state_reward = parts_.state_rewards ? (*parts_.state_rewards)[live_.state()] : 0;
     ChoiceInput choice{action, edit.reward.value_or(state_reward), 0, edit.outcomes.view()};
     if (edit.reward) choice.outcomes.reward = nullptr;
-    if (live_.Add(choice)) {
-      parked_.AddUnavailable(action);
-      return;
-    }
-    choice.reward = 0;
-    choice.outcomes.reward = nullptr;
-    parked_.Add(choice);
+    if (!live_.Add(choice)) parking_.Add(live_.state(), live_.position() - 1, choice.outcomes);
   }
 
   void WriteStored(const ModelBlock& old, uint32_t position, std::optional<double> reward) {
     const StateId state = live_.state();
-    const ModelBlock* from = &old;
-    ListedChoices listed(old, InBlock(state));
+    const ListedChoices listed(old, InBlock(state));
     const Place place{.state = state, .action = listed.action(position)};
-    std::optional<uint32_t> choice = listed.ChoiceAt(position);
+    const std::optional<uint32_t> choice = listed.ChoiceAt(position);
+    std::optional<StoredChoice> stored =
+        choice ? StoredChoice{&old, parts_.shared_rows.get(), listed.first_choice() + *choice}
+               : FindParked(old, state, position);
     bool available = reward ? *reward != rules_.penalty : choice.has_value();
-    if (!choice && old.parked) {
-      from = old.parked.get();
-      listed = ListedChoices(*from, InBlock(state));
-      choice = listed.ChoiceAt(position);
-    }
     if (available && reward && !(std::abs(*reward) <= kMaxMagnitude)) {
       available = CheckReward(place, *reward, rules_.penalty, faults_);
-    } else if (available && !choice) {
+    } else if (available && !stored) {
       faults_.Add(place,
-                  "the choice was unavailable from the start, so it has no outcomes: set it");
+                  "the choice came without valid outcomes, so it needs them to be available");
+      available = false;
     }
-    BlockWriter& keeper = available ? live_ : parked_;
-    (available ? parked_ : live_).AddUnavailable(*place.action);
-    if (choice) {
-      keeper.AddStored(*place.action, *from, parts_.shared_rows.get(),
-                       listed.first_choice() + *choice, available ? reward : 0);
-    } else {
-      keeper.AddUnavailable(*place.action);
+    if (available) {
+      stored->keeps_shared_row = choice.has_value();
+      live_.AddStored(*place.action, *stored, reward);
+      return;
     }
+    if (stored) parking_.Add(state, live_.position(), *stored);
+    live_.AddUnavailable(*place.action);
   }
 
   ModelParts& parts_;
   Faults& faults_;
-  Faults ignored_;  // an unavailable choice may say anything
   Allowance& allowance_;
   ChoiceRules rules_;
   BlockWriter live_;
-  BlockWriter parked_;
+  Parking parking_;
   RowTable no_new_rows_{0, nullptr};
   std::optional<RowTable> grown_;
 };
@@ -231,6 +217,7 @@ absl::Status ReplaceRewards(std::span<const double> rewards, ModelParts& parts, 
   for (uint32_t number = 0; number < done.size(); ++number) {
     if (done[number] == 0) BELLMAN_RETURN_IF_ERROR(editor.Rewrite(number, {}, of_block(number)));
   }
+  editor.Finish();
   return absl::OkStatus();
 }
 

@@ -223,12 +223,14 @@ bool BlockWriter::Refuse(const ChoiceInput& choice) {
 
 void BlockWriter::AddUnavailable(uint32_t action) { List(action, false); }
 
-void BlockWriter::AddStored(uint32_t action, const ModelBlock& from, const Rows* shared_rows,
-                            uint32_t choice, std::optional<double> reward) {
+void BlockWriter::AddStored(uint32_t action, const StoredChoice& stored,
+                            std::optional<double> reward) {
+  const ModelBlock& from = *stored.block;
+  const uint32_t choice = stored.number;
   const BlockMoves& moves = *from.numbers.moves;
   const bool was_shared = !moves.shared_row.empty();
-  const Row row = was_shared ? (*shared_rows)[moves.shared_row[choice]] : moves.rows[choice];
-  if (was_shared && shared_ != nullptr) {
+  const Row row = was_shared ? (*stored.shared_rows)[moves.shared_row[choice]] : moves.rows[choice];
+  if (was_shared && stored.keeps_shared_row) {
     rows_.push_back(moves.shared_row[choice]);
     transition_count_ += row.size;
   } else {

@@ -11,6 +11,15 @@
 
 namespace bellman {
 
+// A choice of a finished block.
+struct StoredChoice {
+  const ModelBlock* block;
+  const Rows* shared_rows;
+  uint32_t number;  // within the block
+  // Whether the table that it is copied to has the shared rows under the same numbers.
+  bool keeps_shared_row = false;
+};
+
 // Checks choices, state by state, and stores them in blocks of exact size. Every choice of every
 // model passes through here. A faulty one is reported, and listed as unavailable.
 class BlockWriter {
@@ -27,9 +36,8 @@ class BlockWriter {
   // Whether the choice was stored: it is valid, and available.
   bool Add(const ChoiceInput& choice);
   void AddUnavailable(uint32_t action);
-  // Copies choice number `choice` of a block. If `reward` is set, that is all it pays.
-  void AddStored(uint32_t action, const ModelBlock& from, const Rows* shared_rows, uint32_t choice,
-                 std::optional<double> reward);
+  // If `reward` is set, that is all that the copy pays.
+  void AddStored(uint32_t action, const StoredChoice& stored, std::optional<double> reward);
 
   // Whether the state lists choices, all of them unavailable and none by a fault.
   bool lost_every_choice() const { return position_ > 0 && !has_choice() && !state_has_fault_; }

@@ -15,6 +15,10 @@ Buffer<T> CopyOf(std::span<const T> column) {
   return copy;
 }
 
+ChoiceRules RulesOf(const UploadHeader& header) {
+  return {header.state_count, header.normalize, Penalty(header.criterion)};
+}
+
 constexpr uint64_t kEntryBytes = sizeof(StateId) + sizeof(double);
 // The most that a choice or an outcome can add to a block.
 constexpr uint64_t kMostChoiceBytes = 36;
@@ -32,7 +36,8 @@ ChoiceStream::ChoiceStream(const UploadHeader& header, Faults& faults, Allowance
       faults_(faults),
       allowance_(allowance),
       counts_(header),
-      writer_({header.state_count, header.normalize, Penalty(header.criterion)}, faults),
+      writer_(RulesOf(header), faults),
+      parking_(RulesOf(header)),
       shared_(header.state_count, nullptr) {
   writer_.Open(0, nullptr);
 }
@@ -43,9 +48,9 @@ absl::Status ChoiceStream::Add(const ChoiceChunk& chunk) {
   // A draft that grows, or is cut to size, is held twice for a moment.
   const uint64_t outcomes = chunk.next_states.size() + cut_row_.size();
   const uint64_t choices = chunk.outcome_counts.size() + std::min(outcomes, counts_.choices());
-  BELLMAN_RETURN_IF_ERROR(
-      allowance_.Expect(2 * (writer_.MemoryBytes() + shared_.MemoryBytes() +
-                             kMostChoiceBytes * choices + kMostOutcomeBytes * outcomes)));
+  BELLMAN_RETURN_IF_ERROR(allowance_.Expect(
+      2 * (writer_.MemoryBytes() + parking_.MemoryBytes() + shared_.MemoryBytes() +
+           kMostChoiceBytes * choices + kMostOutcomeBytes * outcomes)));
   ExpectBlock();
   Consume(ViewOutcomes(chunk.next_states, chunk.probabilities, chunk.outcome_rewards,
                        chunk.terminated, chunk.outcome_lines));
@@ -97,6 +102,7 @@ bool ChoiceStream::ConsumeChoices(Outcomes& outcomes) {
     }
     if (!writer_.Add(choice)) {
       last_line_ = choice.FirstLine();
+      parking_.Add(writer_.state(), writer_.position() - 1, choice.outcomes);
     } else if (!sharing_) {
       sampler_.Add(choice.outcomes.row());
     }
@@ -134,6 +140,7 @@ void ChoiceStream::ExpectBlock() {
 
 void ChoiceStream::CloseBlock() {
   blocks_.push_back(writer_.Close());
+  blocks_.back().parked = parking_.Close();
   slack_.push_back(writer_.TakeSlack());
   allowance_.Hold(blocks_.back().MemoryBytes() + sizeof(double) * slack_.back().capacity());
   const uint32_t shared_entries = shared_.rows().entry_count();

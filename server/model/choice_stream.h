@@ -9,6 +9,7 @@
 #include "server/model/allowance.h"
 #include "server/model/block_writer.h"
 #include "server/model/input.h"
+#include "server/model/parking.h"
 #include "server/model/parts.h"
 #include "server/model/stream_counts.h"
 
@@ -52,6 +53,7 @@ class ChoiceStream {
   Allowance& allowance_;
   StreamCounts counts_;
   BlockWriter writer_;
+  Parking parking_;
 
   std::deque<uint32_t> waiting_states_;  // choice counts, from the writer's state on
   std::deque<ChoiceColumns> waiting_choices_;

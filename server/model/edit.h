@@ -45,7 +45,7 @@ struct ModelEdit {
 // - `all_rewards` applies first, and is laid out as the model was. A grid takes none.
 // - A removed choice gives up its position; a new one goes before the state's first with a higher
 //   action. A new action name takes the next number. No edit adds a state.
-// - A choice that an edit makes unavailable keeps its outcomes, so a later reward brings it back.
+// - An unavailable choice keeps its outcomes, if they are valid, so a later reward brings it back.
 // - A terminal value given to a state with no choice left makes it terminal instead of a dead end.
 // - Changes to a grid's single choices outlast changes to its cells and settings.
 absl::StatusOr<Model> ApplyEdit(const Model& model, const ModelEdit& edit,

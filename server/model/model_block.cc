@@ -18,7 +18,7 @@ void ModelBlock::ForEachPart(absl::FunctionRef<void(const void*, uint64_t)> visi
   if (outcome_rewards)
     part(outcome_rewards, bytes(outcome_rewards->begin, outcome_rewards->values));
   if (arrivals) part(arrivals, bytes(arrivals->begin, arrivals->values));
-  if (parked) part(parked, parked->MemoryBytes());
+  if (parked) part(parked, parked->block.MemoryBytes() + parked->rows->MemoryBytes());
 }
 
 uint64_t ModelBlock::MemoryBytes() const {

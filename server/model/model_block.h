@@ -37,15 +37,15 @@ struct Listing {
   Buffer<uint32_t> action;
 };
 
+struct ParkedChoices;
+
 struct ModelBlock {
   Block numbers;
   // Each of these is null if it has nothing to say.
   std::shared_ptr<const Listing> listing = {};
   std::shared_ptr<const RowNotes<double>> outcome_rewards = {};  // of rows that pay unevenly
   std::shared_ptr<const RowNotes<StateId>> arrivals = {};        // of rows that may end the episode
-  // Choices that an edit made unavailable, kept so that another can bring them back. It lists what
-  // this block lists.
-  std::shared_ptr<const ModelBlock> parked = {};
+  std::shared_ptr<const ParkedChoices> parked = {};
 
   uint64_t transition_count = 0;
   uint32_t terminal_count = 0;  // walls and dead ends apart
@@ -58,6 +58,13 @@ struct ModelBlock {
   }
   void ForEachPart(absl::FunctionRef<void(const void* part, uint64_t bytes)> visit) const;
   uint64_t MemoryBytes() const;
+};
+
+// A block's unavailable choices, out of the solvers' way. Their "actions" are their positions in
+// the block's own lists. The states stop at the last that has one.
+struct ParkedChoices {
+  ModelBlock block;
+  std::shared_ptr<const Rows> rows;  // which they share
 };
 
 // A view of the choices that one state lists.

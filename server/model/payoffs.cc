@@ -7,7 +7,7 @@ std::optional<double> Payoffs::Stop(StateId state) const {
   if (IsGoal(state)) return counts_rewards() ? mdp.terminal_value(state) : 1;
   if (!mdp.terminal(state)) return std::nullopt;
   if (!counts_rewards()) return 0;
-  if (model_->IsDeadEnd(state)) return worst();
+  if (model_->IsDeadEnd(state) || model_->IsWall(state)) return worst();
   if (!label_.empty()) return kInfinity;
   return criterion_->average ? 0 : mdp.terminal_value(state);
 }

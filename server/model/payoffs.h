@@ -18,7 +18,7 @@ class Payoffs {
         label_(criterion.reach.empty() ? criterion.until : criterion.reach) {}
 
   bool counts_rewards() const { return criterion_->reach.empty(); }
-  // The infinity that a dead end is worth.
+  // The infinity that a dead end or a wall is worth.
   double worst() const { return -criterion_->sign() * kInfinity; }
 
   // Whether the state has the label that `reach` or `until` asks about.

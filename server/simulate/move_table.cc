@@ -1,7 +1,5 @@
 #include "server/simulate/move_table.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 #include <vector>
@@ -10,6 +8,7 @@
 #include "server/base/parallel.h"
 #include "server/base/status.h"
 #include "server/model/faults.h"
+#include "server/model/job_memory.h"
 
 namespace bellman {
 namespace {
@@ -149,13 +148,6 @@ void FillSharedRows(const Rows& rows, MoveTable& table) {
 
 }  // namespace
 
-absl::Status ReserveForSimulation(const Control& control, uint64_t bytes) {
-  if (control.TryReserve(bytes)) return absl::OkStatus();
-  return absl::ResourceExhaustedError(fmt::format(
-      "the simulation needs {:.1f} MiB of memory or more, which the server cannot spare",
-      static_cast<double>(bytes) / (1 << 20)));
-}
-
 absl::StatusOr<MoveTable> MakeMoveTable(const EpisodeRules& rules, const PolicyView& policy,
                                         const Control& control) {
   const Mdp& mdp = rules.model().mdp();
@@ -176,9 +168,9 @@ absl::StatusOr<MoveTable> MakeMoveTable(const EpisodeRules& rules, const PolicyV
   BELLMAN_RETURN_IF_ERROR(
       CheckLimit(std::max(total.slots, total.options), UINT32_MAX, "outcomes under the policy"));
   const uint64_t paid = total.pays ? total.slots : 0;
-  BELLMAN_RETURN_IF_ERROR(
-      ReserveForSimulation(control, sizeof(Node) * (mdp.state_count() + total.options) +
-                                        sizeof(Slot) * total.slots + sizeof(table.paid[0]) * paid));
+  const uint64_t bytes = sizeof(Node) * (mdp.state_count() + total.options) +
+                         sizeof(Slot) * total.slots + sizeof(table.paid[0]) * paid;
+  BELLMAN_RETURN_IF_ERROR(ReserveFor("the simulation", bytes, control));
   table.states.resize(mdp.state_count());
   table.options.resize(total.options);
   table.slots.resize(total.slots);

@@ -41,7 +41,4 @@ struct MoveTable {
 absl::StatusOr<MoveTable> MakeMoveTable(const EpisodeRules& rules, const PolicyView& policy,
                                         const Control& control);
 
-// RESOURCE_EXHAUSTED unless `control` grants the bytes.
-absl::Status ReserveForSimulation(const Control& control, uint64_t bytes);
-
 }  // namespace bellman

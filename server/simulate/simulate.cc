@@ -10,6 +10,7 @@
 #include "server/base/cancellation.h"
 #include "server/base/parallel.h"
 #include "server/base/status.h"
+#include "server/model/job_memory.h"
 #include "server/simulate/episodes.h"
 #include "server/simulate/statistics.h"
 
@@ -127,10 +128,10 @@ absl::StatusOr<Simulation> Simulate(const Model& model, const Criterion& criteri
   BELLMAN_ASSIGN_OR_RETURN(const EpisodeRules rules,
                            EpisodeRules::Create(model, criterion, options));
   const uint64_t endings = std::min<uint64_t>(options.episodes, model.mdp().state_count());
-  BELLMAN_RETURN_IF_ERROR(ReserveForSimulation(
-      control, sizeof(double) * options.episodes +
-                   kBytesForState * (endings + model.start().size()) +
-                   2 * sizeof(Episode) * std::min(options.episodes, kLargestWave)));
+  const uint64_t bytes = sizeof(double) * options.episodes +
+                         kBytesForState * (endings + model.start().size()) +
+                         2 * sizeof(Episode) * std::min(options.episodes, kLargestWave);
+  BELLMAN_RETURN_IF_ERROR(ReserveFor("the simulation", bytes, control));
   BELLMAN_ASSIGN_OR_RETURN(const MoveTable table, MakeMoveTable(rules, policy, control));
   Totals totals = PlayAll(rules, policy, table, options.episodes, control);
   if (totals.returns.empty()) {

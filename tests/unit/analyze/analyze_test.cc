@@ -124,6 +124,25 @@ TEST(Analyze, SolvesAgainIfThePublishedSolutionIsOfAnotherRevision) {
   EXPECT_EQ(Study(after, options).explanation->action, 1);
 }
 
+TEST(Analyze, GivesNoFiguresWhenALimitOrACancellationComesFirst) {
+  const Model model = GridModel({.rows = std::vector(30, std::string(30, '.')),
+                                 .cells = {{0, {.terminal_value = 1}}},
+                                 .slip = 0.2,
+                                 .step_reward = -1},
+                                0.99);
+  const Criterion criterion = Must(ResolveCriterion(model, {}));
+  const Solution solution = Best(model);
+  const AnalyzeOptions solved{.published = WarmStart{&model, &solution}};
+  Control control;
+  control.time_limit = 0;
+  EXPECT_TRUE(absl::IsDeadlineExceeded(Analyze(model, criterion, {}, {}, control).status()));
+  control.try_reserve = [](uint64_t) { return false; };
+  EXPECT_TRUE(absl::IsResourceExhausted(Analyze(model, criterion, solved, {}, control).status()));
+  Control cancelled;
+  cancelled.Cancel();
+  EXPECT_THROW(Analyze(model, criterion, solved, {}, cancelled).IgnoreError(), Cancelled);
+}
+
 TEST(Analyze, StopsAtTheLabelThatIsAskedAbout) {
   const Model model =
       Must(Upload({.states = {{{0, {{1}}}}, {{0, {{0}}}}}, .labels = {{"goal", {1}}}}));
@@ -408,6 +427,8 @@ TEST(StateFigures, AFreedCellIsAnsweredBeforeTheNextSolve) {
   const StateDetail detail = QueryState(model, solved, Best(solved), 1, 0);
   EXPECT_EQ(detail.action, 1);
   EXPECT_NEAR(detail.value, -1.9, 1e-6);
+  EXPECT_EQ(QueryState(solved, solved, Best(solved), 1, 0).value, -kInfinity);
+  EXPECT_EQ(QueryState(solved, model, Best(model), 1, 0).value, -kInfinity);
 }
 
 TEST(StateFigures, StagesStartValuesAndChangedStates) {

@@ -78,8 +78,11 @@ TEST(Edits, ARewardBringsBackWhatAPenaltyTookAway) {
   EXPECT_EQ(Describe(shut, "ok"), "sell(5): sold 1");
   EXPECT_THAT(Describe(Edited(shut, {.set_rewards = {{"ok", "run", 1}}}), "ok"),
               HasSubstr("run(1): ok 0.5, worn 0.5;"));
-  EXPECT_THAT(Message(ApplyEdit(shut, {.set_rewards = {{"worn", "run", 1}}})),
-              HasSubstr("has no outcomes"));
+  EXPECT_EQ(Describe(Edited(shut, {.all_rewards = Numbers{1, 2, 3, -kInfinity}}), "worn"),
+            "run(3): worn 1");
+  const Model junk = Edited(shut, {.set_choices = {{"worn", "run", "ok", 0.5, -kInfinity}}});
+  EXPECT_THAT(Message(ApplyEdit(junk, {.set_rewards = {{"worn", "run", 1}}})),
+              HasSubstr("without valid outcomes"));
 }
 
 TEST(Edits, TerminalValuesAndTheDiscount) {
@@ -201,9 +204,9 @@ class TableEditor {
 
   ModelEdit Next() {
     ModelEdit edit;
-    if (random_() % 6 == 0) {
+    if (random_() % 4 == 0) {
       rewards_.clear();
-      const bool penalties = random_() % 2 == 0 && table_.states.size() < 100;
+      const bool penalties = random_() % 2 == 0;
       for (auto& choices : table_.states) {
         for (auto& [action, outcomes] : choices) rewards_.push_back(Pay(outcomes, penalties));
       }
@@ -329,12 +332,13 @@ TEST(RandomEdits, GiveTheModelThatABuildWouldAndTheSameValuesWarmOrCold) {
 
 TEST(RandomEdits, DoSoWhereRowsAreShared) {
   std::mt19937 random(3);
-  Table table = RandomTable(random, 1100);
-  for (StateId state = 0; state < 1100; ++state) {
+  Table table = RandomTable(random, 1400);
+  for (StateId state = 0; state < 1400; ++state) {
     for (auto& [action, outcomes] : table.states[state]) {
       outcomes.clear();
+      const double reward = action == table.states[state].begin()->first ? 1 : -kInfinity;
       for (uint32_t i = 0; i < 32; ++i)
-        outcomes.push_back({(state + action) % 8 + 33 * i, 1.0 / 32, 1.0 * action});
+        outcomes.push_back({(state + action) % 8 + 33 * i, 1.0 / 32, reward});
     }
   }
   ASSERT_NE(Must(Upload(table)).mdp().shared_rows(), nullptr);
