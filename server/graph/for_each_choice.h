@@ -5,6 +5,7 @@
 #include <span>
 
 #include "server/base/cancellation.h"
+#include "server/base/parallel.h"
 #include "server/graph/choice_set.h"
 #include "server/model/mdp.h"
 
@@ -44,11 +45,15 @@ void ForEachChoice(const Mdp& mdp, const Visit& visit) {
   for (StateId state = 0; state < mdp.state_count(); ++state) ForEachChoice(mdp, state, visit);
 }
 
-// The choices for which keep(Move) holds.
+// The choices for which keep(Move) holds. It is called from several threads.
 template <typename Keep>
 ChoiceSet ChoicesWhere(const Mdp& mdp, const Keep& keep) {
   ChoiceSet kept(mdp.choice_count());
-  ForEachChoice(mdp, [&](const Move& move) { kept[move.number] = keep(move) ? 1 : 0; });
+  ParallelRanges(mdp.state_count(), size_t{4} * kBlockStates, [&](size_t first, size_t last) {
+    for (auto state = static_cast<StateId>(first); state < last; ++state) {
+      ForEachChoice(mdp, state, [&](const Move& move) { kept[move.number] = keep(move) ? 1 : 0; });
+    }
+  });
   return kept;
 }
 

@@ -89,6 +89,19 @@ StateSet Survivors(const Mdp& mdp, std::vector<StateId> lost, ChoiceSet exits,
   return survivors;
 }
 
+bool RunsNoRisk(const Mdp& mdp, const Attractor& attractor) {
+  if (attractor.everywhere() && (attractor.states.back() != 0 || !mdp.has_end_outcomes()))
+    return true;
+  for (StateId state = 0; state < mdp.state_count(); ++state) {
+    PollCancellation(state);
+    if (attractor.choice[state] == kNoChoice) continue;
+    const Row row = mdp.choices(state).row(attractor.choice[state]);
+    const auto lost = [&](StateId next) { return attractor.states[next] == 0; };
+    if (std::any_of(row.next, row.next + row.size, lost)) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 StateSet TerminalStates(const Mdp& mdp) {
@@ -118,10 +131,7 @@ Attractor CanReach(const Mdp& mdp, const StateSet& target, const ChoiceSet* allo
 // Once each end component counts as one state, no policy can wander for ever, so reaching the
 // target is the same as avoiding the places that have no way on.
 Attractor CanSurelyReach(const Mdp& mdp, const StateSet& target) {
-  if (Attractor hopeful = CanReach(mdp, target);
-      hopeful.everywhere() && (target[mdp.end()] != 0 || !mdp.has_end_outcomes())) {
-    return hopeful;
-  }
+  if (Attractor hopeful = CanReach(mdp, target); RunsNoRisk(mdp, hopeful)) return hopeful;
   ChoiceSet exits = ChoicesWhere(mdp, [&](const Move& move) { return target[move.state] == 0; });
   const EndComponents loops = MaximalEndComponents(mdp, exits);
   for (size_t choice = 0; choice < exits.size(); ++choice) exits[choice] -= loops.inside[choice];

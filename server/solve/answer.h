@@ -22,6 +22,7 @@ struct Request {
   ChoiceVector choice = {};
   // Whether the start is an earlier answer, whose choices are to survive ties.
   bool warm = false;
+  bool was_finite = false;  // at every state
   std::shared_ptr<const SolverHints> hints = {};
   // How many times plateaus have been merged on the way to this problem.
   int relaxations = 0;

@@ -1,6 +1,7 @@
 #include "server/solve/method.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "server/graph/numbered_blocks.h"
@@ -25,19 +26,29 @@ Patience PatienceFor(const Mdp& mdp, const Shape& shape) {
   return shape.diffusive ? Patience{work / 100, work / 2} : Patience{work / 2, 2 * work};
 }
 
-// Whether a few backups show episodes or the discount to be short.
-bool FadesFast(Iterate& iterate, double target, Run& run) {
-  constexpr int kBackups = 4;
+// Whether a few backups from 0 show episodes or the discount to be short.
+bool FadesFast(const Problem& problem) {
   constexpr double kFast = 0.7;
-  double before = kInfinity;
-  Change change;
-  for (int done = 0; done < kBackups && !run.stopped(); ++done) {
-    before = change.span();
-    change = iterate.Sweep();
-    run.Step(iterate, change);
-    if (iterate.Meets(change, target)) return true;
-  }
-  return change.span() < kFast * before;
+  Iterate trial(problem);
+  trial.Sweep();
+  trial.Sweep();
+  const double before = trial.Sweep().span();
+  return trial.Sweep().span() <= kFast * before;
+}
+
+// Moves the closed components that come after `dominant` before it, and returns its new number.
+// Sweeps would settle them only at the rate of the discount.
+uint32_t PutClosedFirst(const Mdp& mdp, Components& components, uint32_t dominant) {
+  if (dominant + 1 == components.size()) return dominant;
+  std::vector<uint32_t> order(components.size());
+  std::iota(order.begin(), order.end(), 0);
+  const auto rest = std::stable_partition(order.begin() + dominant, order.end(), [&](uint32_t c) {
+    return c != dominant && IsClosed(mdp, components, c);
+  });
+  Components moved{.states = {}, .of = components.of};
+  for (const uint32_t component : order) moved.Add(components[component]);
+  components = std::move(moved);
+  return static_cast<uint32_t>(rest - order.begin());
 }
 
 void SolveAutomatically(Iterate& iterate, double target, Run& run) {
@@ -49,6 +60,8 @@ void SolveAutomatically(Iterate& iterate, double target, Run& run) {
 bool Method::Resume(Iterate& iterate, const SweepPlan& plan, double target, Run& run) {
   // A large gain means a new way to the goal, or a new goal, which the old order knows nothing of.
   constexpr double kLargeGain = 20;
+  // After a large loss, such as a closed door, values sink by only one move's cost a sweep.
+  constexpr uint64_t kMostStalled = 100;
   if (plan.order.size() != iterate.mdp().state_count() ||
       iterate.Greedy().highest > kLargeGain * RewardScale(iterate.mdp())) {
     return false;
@@ -60,7 +73,7 @@ bool Method::Resume(Iterate& iterate, const SweepPlan& plan, double target, Run&
       unsettled.push_back(state);
   }
   plan_ = std::make_shared<SweepPlan>(plan);
-  if (!unsettled.empty() && !SweepInOrder(iterate, *plan_, unsettled, target, run)) {
+  if (!unsettled.empty() && !SweepInOrder(iterate, *plan_, unsettled, target, run, kMostStalled)) {
     plan_.reset();
     return false;
   }
@@ -98,8 +111,16 @@ void Method::Improve(Iterate& iterate, double target, Run& run) {
 // From the cheapest to set up to the most robust; each method leaves its progress to the next.
 bool Method::ImproveAutomatically(Iterate& iterate, double target, Run& run) {
   const bool sweeps_only = kind_ == Kind::kValueIteration;
-  if (!sweeps_only && iterate.mdp().state_count() <= kTinyStates) {
+  const bool tiny = iterate.mdp().state_count() <= kTinyStates;
+  if (tiny && !sweeps_only) {
     return ByLinearSolves(iterate, target, Stage::kMultigrid, SolveAutomatically, run);
+  }
+  // Plain sweeps cost nothing on a tiny model, and each one has a bound to report.
+  const double few_sweeps = 500 * BackupCost(iterate.mdp());
+  if (tiny && (Synchronously(iterate, target, {few_sweeps, 0}, run) || run.stopped())) return true;
+  if (iterate.Meets(iterate.Greedy(), target)) {
+    run.Uses("one backup");
+    return true;
   }
   if (plan_ && SweepByPlan(iterate, target, run)) return true;
   const Mdp& mdp = iterate.mdp();
@@ -107,9 +128,7 @@ bool Method::ImproveAutomatically(Iterate& iterate, double target, Run& run) {
     if (ByComponents(iterate, *blocks, target, run) || run.stopped()) return true;
   }
   const Shape shape = SampleShape(mdp);
-  const bool structure_first =
-      shape.has_exits && !shape.scattered && !FadesFast(iterate, target, run);
-  if (run.stopped()) return true;
+  const bool structure_first = shape.has_exits && !shape.scattered && !FadesFast(iterate.problem());
   const auto by_sweeps = [&] {
     return Synchronously(iterate, target, PatienceFor(mdp, shape), run) || run.stopped();
   };
@@ -159,12 +178,13 @@ bool Method::ByStructure(Iterate& iterate, double target, bool try_goal_order, R
   const uint64_t bytes =
       (8 * (mdp.entry_count() + mdp.choice_count())) + (uint64_t{64} * mdp.state_count());
   if (!run.TryMemory(Run::Use::kGraph, bytes)) return false;
-  const Components components = StrongComponents(mdp);
+  Components components = StrongComponents(mdp);
   if (components.size() == 0) return false;
   const std::optional<uint32_t> dominant = DominantComponent(components);
   if (!dominant) return ByComponents(iterate, components, target, run);
-  return try_goal_order && !IsClosed(mdp, components, *dominant) &&
-         FromGoal(iterate, components, *dominant, target, run);
+  if (!try_goal_order || IsClosed(mdp, components, *dominant)) return false;
+  const uint32_t largest = PutClosedFirst(mdp, components, *dominant);
+  return FromGoal(iterate, components, largest, target, run);
 }
 
 bool Method::ByComponents(Iterate& iterate, const Components& components, double target,

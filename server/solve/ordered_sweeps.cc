@@ -29,7 +29,8 @@ class OrderedSweeper {
     for (size_t i = 0; i < x_.size(); ++i) x_[i] = values_[plan.order[i]];
   }
 
-  bool Solve(std::span<const StateId> changed) {
+  bool Solve(std::span<const StateId> changed, uint64_t most_stalled) {
+    most_stalled_ = most_stalled;
     for (const StateId state : changed) Wake(plan_.position[state] / kStrip);
     while (Going()) {
       // The strips beyond this stretch are built while it is swept.
@@ -71,8 +72,9 @@ class OrderedSweeper {
   };
 
   bool Going() const {
-    return !awake_.empty() && work_ < (kSweepsEach * visited_) + (8 * strips_.size()) + 300 &&
-           finite_ && !run_.stopped();
+    return !awake_.empty() && stalled_ < most_stalled_ &&
+           work_ < (kSweepsEach * visited_) + (8 * strips_.size()) + 300 && finite_ &&
+           !run_.stopped();
   }
 
   // The front moves a few strides a sweep, which is about as fast as good values spread, and
@@ -80,6 +82,8 @@ class OrderedSweeper {
   void SweepUpToFront(uint32_t limit) {
     const double step = kStridesPerSweep * stride_ / kStrip;
     const double rear = *awake_.begin();
+    stalled_ = rear > settled_ ? 0 : stalled_ + 1;
+    settled_ = std::max(settled_, rear);
     const double farthest = std::min<double>(rear + 2 + (kSweepsToSettle * step), limit);
     front_ = std::max(front_, std::min(std::max(front_, rear) + step, farthest));
     double largest = 0;
@@ -163,7 +167,10 @@ class OrderedSweeper {
   std::set<uint32_t> awake_;
   std::vector<uint32_t> loaded_;
   std::vector<std::unique_ptr<Panel>> spare_;
-  double front_ = 0;  // in strips
+  double front_ = 0;    // in strips
+  double settled_ = 0;  // the furthest that the rear has been
+  uint64_t stalled_ = 0;
+  uint64_t most_stalled_ = 0;
   double stride_ = 1;
   uint64_t sweeps_ = 0;
   uint64_t work_ = 0;
@@ -186,8 +193,8 @@ SweepPlan::SweepPlan(std::vector<StateId> first_states, StateId state_count)
 }
 
 bool SweepInOrder(Iterate& iterate, SweepPlan& plan, std::span<const StateId> changed,
-                  double target, Run& run) {
-  return OrderedSweeper(iterate, plan, target, run).Solve(changed);
+                  double target, Run& run, uint64_t most_stalled) {
+  return OrderedSweeper(iterate, plan, target, run).Solve(changed, most_stalled);
 }
 
 }  // namespace bellman

@@ -25,8 +25,9 @@ struct SweepPlan {
 // Gauss-Seidel sweeps in the plan's order, starting at the strips of the `changed` states, and
 // afterwards only where values still move. The front advances a little each sweep, so a state is
 // swept while its neighbours are in cache, and then left. Wins where there is a goal to head for.
-// Gives up, and returns false, if values do not settle behind the front.
+// Gives up, and returns false, if values do not settle behind the front: on the whole, or for
+// `most_stalled` sweeps in a row.
 bool SweepInOrder(Iterate& iterate, SweepPlan& plan, std::span<const StateId> changed,
-                  double target, Run& run);
+                  double target, Run& run, uint64_t most_stalled = UINT64_MAX);
 
 }  // namespace bellman

@@ -122,7 +122,9 @@ class Prover {
   void Begin(Problem problem, ChoiceVector choice) {
     iterate_ = std::make_unique<Iterate>(std::move(problem));
     iterate_->set_choice(std::move(choice));
-    run_.Watch(refinement_ ? nullptr : iterate_.get());
+    const Problem& own = iterate_->problem();
+    run_.Watch(refinement_ ? nullptr : iterate_.get(),
+               own.discount < 1 ? Ceiling{} : total_proof_.Begin(own));
   }
 
   void Refine() {
@@ -184,6 +186,8 @@ class Prover {
 }  // namespace
 
 Answer SolveAndProve(const Problem& problem, const Request& request, Run& run) {
+  if (std::optional<Answer> answer = ResumeAndProve(problem, request, run))
+    return *std::move(answer);
   Prover prover(problem, request, run);
   prover.LoadStartValues();
   return prover.Solve();

@@ -130,8 +130,13 @@ Answer AskWithoutDeadEnds(const Problem& problem, const Criterion& criterion, Re
                           Run& run) {
   if (criterion.average) return SolveAverage(problem, request.tolerance, run);
   if (!criterion.until.empty()) return SolveUntil(problem, request, run);
-  if (std::optional<Answer> answer = ResumeAndProve(problem, request, run))
-    return *std::move(answer);
+  // If all values were finite they probably still are, and the proof would show it without the
+  // graph.
+  if (problem.discount == 1 && request.hints && request.was_finite) {
+    if (std::optional<Answer> answer = ResumeAndProve(problem, request, run))
+      return *std::move(answer);
+    request.hints = nullptr;
+  }
   if (problem.discount < 1) return SolveAndProve(problem, request, run);
   return SolveTotal(problem, FreeLoops::kWorthZero, request, run);
 }

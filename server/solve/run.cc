@@ -6,8 +6,6 @@
 #include <new>
 #include <utility>
 
-#include "server/solve/certificate.h"
-
 namespace bellman {
 namespace {
 
@@ -61,8 +59,10 @@ void Run::Step(Progress progress) {
 }
 
 void Run::Step(const Iterate& iterate, const Change& change) {
-  if (&iterate == watched_ && iterate.problem().discount < 1) {
-    Proved(ProveDiscounted(iterate.problem(), change, 0).bounds.error);
+  if (&iterate == watched_) {
+    const Problem& problem = iterate.problem();
+    Proved(problem.discount < 1 ? ProveDiscounted(problem, change, 0).bounds.error
+                                : ProveUnderCeiling(problem, ceiling_, change, 0).error);
   }
   Step({.largest_change = change.largest(), .changed_actions = change.switched});
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "server/base/control.h"
+#include "server/solve/certificate.h"
 #include "server/solve/iterate.h"
 #include "server/solve/solution.h"
 
@@ -39,8 +40,12 @@ class Run {
   void Step(Progress progress);
   // The same for a backup of `iterate`, which tightens the bound if that is the one watched.
   void Step(const Iterate& iterate, const Change& change);
-  // Backups of this iterate, or of none if null, bound the answer's error.
-  void Watch(const Iterate* iterate) { watched_ = iterate; }
+  // Backups of this iterate, or of none if null, bound the answer's error; at discount 1, if
+  // there is a ceiling.
+  void Watch(const Iterate* iterate, Ceiling ceiling = {}) {
+    watched_ = iterate;
+    ceiling_ = ceiling;
+  }
   void Proved(double error_bound) { error_bound_ = std::min(error_bound_, error_bound); }
 
   // Notes a method, for the summary.
@@ -56,6 +61,7 @@ class Run {
   std::shared_ptr<Grants> granted_ = std::make_shared<Grants>();
   bool aside_ = false;
   const Iterate* watched_ = nullptr;
+  Ceiling ceiling_ = {};
   uint64_t iterations_ = 0;
   uint64_t next_report_ = 1;
   double error_bound_ = kInfinity;

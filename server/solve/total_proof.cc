@@ -47,18 +47,22 @@ double Residual(Iterate& iterate) {
 
 }  // namespace
 
+// A reward for ending is outweighed only by a ceiling well above it.
+const Ceiling& TotalProof::Begin(const Problem& problem) {
+  const double top = std::ranges::max(ConstantValues(problem, 0));
+  const double best = problem.best_reward();
+  return ceiling_ = TryCeiling(problem, best < 0 ? top : 8 * (top + best));
+}
+
 Bounds TotalProof::Prove(Iterate& iterate, bool may_solve, Run& run) {
   if (!std::isfinite(Residual(iterate))) return {};
-  const Problem& problem = iterate.problem();
-  const double top = std::max(0.0, std::ranges::max(iterate.values()));
-  const double best = problem.best_reward();
-  ceiling_ = TryCeiling(problem, best < 0 ? top : 4 * (top + best));
-  if (const Bounds bounds = ProveUnderCeiling(problem, ceiling_, iterate.Greedy(), iterate.slack());
-      std::isfinite(bounds.policy_loss)) {
-    heaviest_ = (ceiling_.height + iterate.Greedy().magnitude) / ceiling_.fall;
-    return bounds;
+  const Change& change = iterate.Greedy();
+  const Bounds quick = ProveUnderCeiling(iterate.problem(), ceiling_, change, iterate.slack());
+  under_ceiling_ = std::isfinite(quick.policy_loss);
+  if (under_ceiling_) {
+    heaviest_ = (ceiling_.height + change.magnitude) / ceiling_.fall;
+    return quick;
   }
-  ceiling_.fall = 0;
   heaviest_ = LargestMagnitude(weights_);
   if (const auto bounds = Check(iterate)) return *bounds;
   if (!may_solve || run.control().OutOfTime()) return {};
@@ -68,7 +72,7 @@ Bounds TotalProof::Prove(Iterate& iterate, bool may_solve, Run& run) {
 
 std::optional<double> TotalProof::ProveLoss(Iterate& iterate, const ChoiceVector& choice,
                                             double slack) const {
-  if (ceiling_.fall > 0) {
+  if (under_ceiling_) {
     const Bounds bounds = ProveUnderCeiling(iterate.problem(), ceiling_, iterate.Greedy(),
                                             std::max(slack, iterate.slack()));
     return std::isfinite(bounds.policy_loss) ? std::optional(bounds.policy_loss) : std::nullopt;

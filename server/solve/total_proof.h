@@ -14,6 +14,9 @@ namespace bellman {
 // call.
 class TotalProof {
  public:
+  // Call it for each new problem, before Prove.
+  const Ceiling& Begin(const Problem& problem);
+
   // Bounds for the iterate's values and its greedy policy; infinite if no proof is found.
   // Without `may_solve`, it gives up rather than solve a second problem for the weights.
   Bounds Prove(Iterate& iterate, bool may_solve, Run& run);
@@ -30,7 +33,8 @@ class TotalProof {
   double Distance(const Iterate& iterate, double margin) const;
   void SetWeights(Values weights);
 
-  Ceiling ceiling_ = {};  // with no fall unless it gave the last proof
+  Ceiling ceiling_ = {};
+  bool under_ceiling_ = false;  // whether that gave the last proof
   double heaviest_ = 0;
   Values weights_;
 };

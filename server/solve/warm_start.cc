@@ -35,6 +35,7 @@ void StartFrom(const WarmStart& warm, const Model& model, const Criterion& crite
     return;
   }
   request.warm = true;
+  request.was_finite = std::ranges::none_of(earlier.values, [](double v) { return std::isinf(v); });
   request.hints = earlier.hints;
   request.values = ConstantValues(question.problem, 0);
   request.choice.assign(mdp.state_count(), kNoChoice);
