@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <new>
 #include <utility>
 
 #include "server/base/status.h"
@@ -143,7 +144,10 @@ Answer AskWithoutDeadEnds(const Problem& problem, const Criterion& criterion, Re
 
 }  // namespace
 
-absl::StatusOr<Question> MakeQuestion(const Model& model, const Criterion& criterion) {
+absl::StatusOr<Question> MakeQuestion(const Model& model, const Criterion& criterion,
+                                      const Run& run) {
+  if (!criterion.until.empty()) run.RequireMemory(model.mdp(), 2);
+  if (!criterion.reach.empty() || !model.dead_ends().empty()) run.RequireMemory(model.mdp(), 1);
   Question question{{model.mdp(), *criterion.discount, criterion.sign()},
                     {model.dead_ends().begin(), model.dead_ends().end()}};
   if (!criterion.reach.empty()) {
@@ -156,6 +160,11 @@ absl::StatusOr<Question> MakeQuestion(const Model& model, const Criterion& crite
     std::erase_if(question.dead_ends, [&](StateId state) { return goal.Has(state); });
   }
   return question;
+}
+
+void RequirePolicyMemory(const Mdp& mdp, const Policy* policy, const Run& run) {
+  if (policy != nullptr && policy->stochastic()) run.RequireMemory(mdp, 1);
+  if (!run.control().TryReserve(PolicyBytes(mdp))) throw std::bad_alloc();
 }
 
 ChoiceVector ChoicesIn(const Question& question, const Policy& policy) {

@@ -19,7 +19,11 @@ struct Question {
   std::vector<StateId> dead_ends;
 };
 
-absl::StatusOr<Question> MakeQuestion(const Model& model, const Criterion& criterion);
+absl::StatusOr<Question> MakeQuestion(const Model& model, const Criterion& criterion,
+                                      const Run& run);
+
+// Makes sure of memory for the chain of a policy, or of a typical one if null.
+void RequirePolicyMemory(const Mdp& mdp, const Policy* policy, const Run& run);
 
 // A policy's choices, for the question's states.
 ChoiceVector ChoicesIn(const Question& question, const Policy& policy);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <new>
 #include <utility>
 
 #include "server/base/cancellation.h"
@@ -69,13 +68,9 @@ absl::StatusOr<Solution> SolveBy(const Approach& approach, const Model& model,
                                  Control& control) {
   const CancellationScope scope(&control);
   Run run(control, limits.max_iterations);
-  if (!criterion.until.empty()) run.RequireMemory(model.mdp(), 2);
-  if (!criterion.reach.empty() || !model.dead_ends().empty()) run.RequireMemory(model.mdp(), 1);
-  BELLMAN_ASSIGN_OR_RETURN(Question question, MakeQuestion(model, criterion));
+  BELLMAN_ASSIGN_OR_RETURN(Question question, MakeQuestion(model, criterion, run));
   if (approach.evaluated != nullptr || approach.method == Method::Kind::kPolicyIteration) {
-    const bool mixed = approach.evaluated != nullptr && approach.evaluated->stochastic();
-    if (mixed) run.RequireMemory(model.mdp(), 1);
-    if (!control.TryReserve(PolicyBytes(model.mdp()))) throw std::bad_alloc();
+    RequirePolicyMemory(model.mdp(), approach.evaluated, run);
   }
   if (approach.evaluated != nullptr) question = Following(std::move(question), *approach.evaluated);
   Request request{approach.method, limits.tolerance.value_or(DefaultTolerance(model, criterion))};

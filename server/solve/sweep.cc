@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <new>
 #include <utility>
 
 #include "server/base/cancellation.h"
@@ -208,7 +209,11 @@ absl::StatusOr<SweepResult> Sweep(const Model& model, const Criterion& criterion
         "average");
   }
   const CancellationScope scope(&control);
-  BELLMAN_ASSIGN_OR_RETURN(const Question whole, MakeQuestion(model, criterion));
+  const Run setting_up(control, std::nullopt);
+  BELLMAN_ASSIGN_OR_RETURN(const Question whole, MakeQuestion(model, criterion, setting_up));
+  if (options.policy != nullptr) RequirePolicyMemory(model.mdp(), options.policy, setting_up);
+  const uint64_t snapshot_bytes = uint64_t{12} * model.mdp().state_count();
+  if (!control.TryReserve(snapshot_bytes * options.snapshots.size())) throw std::bad_alloc();
   SweepResult result;
   absl::StatusOr<Solution> truth = absl::NotFoundError("");
   if (options.true_error ||

@@ -26,10 +26,12 @@ void ChangeRewards(samples::Table& table, double (*change)(double)) {
   for (auto& [state, value] : table.terminal_values) value = change(value);
 }
 
-// A tiny model and a question to ask of it.
+// A model and a question to ask of it, with the answer if the model is tiny.
 struct Case {
-  explicit Case(uint32_t seed)
-      : random(seed), table(reference::Tiny(random)), model(Must(samples::Upload(table))) {
+  Case(uint32_t seed, bool tiny)
+      : random(seed),
+        table(tiny ? reference::Tiny(random) : reference::Patchwork(random, 50 + (seed % 600))),
+        model(Must(samples::Upload(table))) {
     const std::vector<Criterion> criteria = {
         {.discount = 1},      {.discount = 1},
         {.discount = 1},      {.discount = 0},
@@ -46,7 +48,7 @@ struct Case {
       model = Must(samples::Upload(table));
     }
     criterion = Must(ResolveCriterion(model, criterion));
-    best = reference::Best(table, criterion);
+    if (tiny) best = reference::Best(table, criterion);
   }
 
   std::vector<double> Ramp() const {
@@ -72,12 +74,12 @@ struct Case {
 };
 
 // BELLMAN_SEEDS multiplies the number of cases.
-void ForCases(uint32_t count, const std::function<void(Case&)>& check) {
+void ForCases(uint32_t count, const std::function<void(Case&)>& check, bool tiny = true) {
   const char* times = std::getenv("BELLMAN_SEEDS");
   if (times != nullptr) count *= std::stoi(times);
   for (uint32_t seed = 0; seed < count && !testing::Test::HasFailure(); ++seed) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
-    Case one(seed);
+    Case one(seed, tiny);
     check(one);
   }
 }
@@ -198,6 +200,29 @@ TEST(TinyModels, RenumberingStatesChangesNothing) {
     const Model moved = Must(samples::Upload(reference::Renumbered(one.table, image)));
     ExpectWithin(Must(Solve(moved, criterion, {}, control)).values, best, 1e-6);
   });
+}
+
+// These are too large for brute force, and for dense elimination, so other methods do the work.
+TEST(Patchworks, EveryMethodProvesTheSameValuesWhichItsPolicyEarns) {
+  const auto check = [](Case& one) {
+    const std::vector<Solution> solutions = ByEveryMethod(one, {.max_iterations = 200'000});
+    for (const Solution& solution : solutions) {
+      SCOPED_TRACE(solution.method);
+      // Value iteration alone may be too slow, and then says so.
+      const bool may_be_slow = solutions.size() > 1 && &solution == &solutions[1];
+      EXPECT_TRUE(solution.converged ||
+                  (may_be_slow && solution.stop_reason == StopReason::kIterationLimit));
+      ExpectWithin(solution.values, solutions[0].values,
+                   solution.error_bound + solutions[0].error_bound);
+      if (one.criterion.horizon) continue;
+      Control control;
+      const Solution played =
+          Must(Evaluate(one.model, one.criterion, {solution.choice}, {}, control));
+      ExpectWithin(played.values, solution.values,
+                   played.error_bound + solution.error_bound + solution.policy_loss_bound);
+    }
+  };
+  ForCases(600, check, /*tiny=*/false);
 }
 
 TEST(TinyModels, NegatingRewardsAndMinimizingChangesNothing) {

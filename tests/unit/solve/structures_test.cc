@@ -6,6 +6,7 @@
 #include <oneapi/tbb/task_arena.h>
 
 #include <cmath>
+#include <ostream>
 #include <random>
 
 #include "server/model/mdp_writer.h"
@@ -39,6 +40,8 @@ struct Family {
   double discount;
   const char* method;
 };
+
+void PrintTo(const Family& family, std::ostream* out) { *out << family.name; }
 
 class Structures : public testing::TestWithParam<Family> {
  protected:

@@ -55,12 +55,10 @@ Table Slippery(std::mt19937& random, StateId side, double slip, double step, boo
   return table;
 }
 
-}  // namespace
-
-Table Tiny(std::mt19937& random, StateId most) {
+Table TinyWith(uint32_t rewards, std::mt19937& random, StateId most) {
   const std::vector<std::vector<double>> palettes = {
       {0, 0, 0, 1}, {0, 0, -1, -2}, {-1, -2, -5}, {}};
-  const std::vector<double>& palette = palettes[random() % palettes.size()];
+  const std::vector<double>& palette = palettes[rewards % palettes.size()];
   const auto reward = [&] {
     if (!palette.empty()) return palette[random() % palette.size()];
     return random() % 2 == 0 ? 0 : (13 * Uniform(random)) - 9;
@@ -78,6 +76,37 @@ Table Tiny(std::mt19937& random, StateId most) {
                    std::array{1.0, 1.0, 2.0, 7.0}[random() % 4], reward(), random() % 20 == 0};
       }
       table.states[state][action] = Normalized(outcomes);
+    }
+  }
+  return table;
+}
+
+}  // namespace
+
+Table Tiny(std::mt19937& random, StateId most) { return TinyWith(random(), random, most); }
+
+Table Patchwork(std::mt19937& random, StateId states) {
+  const uint32_t rewards = random();
+  const uint32_t leaks = 2 + (random() % 6);
+  const uint32_t back = random() % 12;
+  Table table;
+  while (table.states.size() < states) {
+    const auto offset = static_cast<StateId>(table.states.size());
+    Table patch = TinyWith(rewards, random, 8);
+    for (const auto& [state, value] : patch.terminal_values)
+      table.terminal_values[offset + state] = value;
+    if (offset == 0 || random() % 8 == 0) table.labels["goal"].push_back(offset);
+    for (auto& choices : patch.states) {
+      for (auto& [action, outcomes] : choices) {
+        for (Outcome& outcome : outcomes) {
+          outcome.next += offset;
+          if (random() % leaks != 0) continue;
+          const auto jump = static_cast<int64_t>(random() % (12 + back)) - back;
+          outcome.next =
+              static_cast<StateId>(std::clamp<int64_t>(outcome.next + jump, 0, states - 1));
+        }
+      }
+      table.states.push_back(choices);
     }
   }
   return table;

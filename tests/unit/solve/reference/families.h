@@ -11,6 +11,9 @@ namespace bellman::reference {
 // sign have arbitrary sizes, so that no loop cancels exactly. Some states have the label "goal".
 samples::Table Tiny(std::mt19937& random, StateId most = 6);
 
+// Tiny models in a row, each with a few moves into its neighbours.
+samples::Table Patchwork(std::mt19937& random, StateId states);
+
 // Random successors: mixes in a few moves.
 samples::Table Scattered(std::mt19937& random, StateId states);
 // A chain of small strongly connected stages, which ends.
