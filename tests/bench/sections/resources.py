@@ -90,9 +90,10 @@ def _peak_gigabytes(server: Server) -> float:
 
 def huge(bench: Bench) -> None:
     """A random model of 500 million transitions, streamed from a generator."""
+    limit = 8 * bench.scale
     headings = ("Transitions", "Generate and upload, s", "Of that, generating", "Solve, s")
     table = Table(
-        f"A streamed model, on a server limited to {8 * bench.scale:g} GB",
+        f"A streamed model, on a server limited to {limit:g} GB",
         *headings,
         "Server's peak on loading, GB",
         "In all",
@@ -106,7 +107,7 @@ def huge(bench: Bench) -> None:
             generating.append(seconds)
             yield arrays
 
-    with connected("--memory-limit", int(8e9 * bench.scale)) as (client, server):
+    with connected("--memory-limit", int(limit * 1e9)) as (client, server):
         model = bellman.from_blocks(states * _BLOCKS, blocks(), discount=_HUGE_DISCOUNT)
         upload, session = timed(client.create, model)
         loaded = _peak_gigabytes(server)
@@ -114,6 +115,7 @@ def huge(bench: Bench) -> None:
         peak = _peak_gigabytes(server)
     worst = max(_residual(bench.seed, n, states, solution.values) for n in range(0, _BLOCKS, 25))
     fault = None if worst <= 2 * TOLERANCE else "the values miss the Bellman equation"
+    fault = fault or ("over the memory limit" if peak > limit else None)
     transitions = states * _BLOCKS * _ACTIONS * _OUTCOMES
     table.row(
         transitions, upload, sum(generating), solution.details.seconds, loaded, peak, fault=fault
