@@ -65,6 +65,11 @@ void Iterate::Center() {
   Shift(mdp(), shift, values_);
 }
 
+void Iterate::CenterFor(const Mdp& whole) {
+  const bool ends = mdp().has_end_outcomes() || mdp().choice_count() < mdp().state_count();
+  if (!ends && whole.has_end_outcomes()) Center();
+}
+
 void Shift(const Mdp& mdp, double amount, Values& values) {
   double* value = values.data();
   for (const Block& block : mdp.blocks()) {

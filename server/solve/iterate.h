@@ -47,6 +47,9 @@ class Iterate {
 
   // With a discount below 1: moves the values to the middle of their bounds.
   void Center();
+  // For the chain of one of `whole`'s policies. If the chain never ends, its span says nothing of
+  // the level of its values; if other choices do end, that level matters, so this centres them.
+  void CenterFor(const Mdp& whole);
 
  private:
   const Problem problem_;

@@ -113,7 +113,9 @@ class Sweeper {
     std::swap(chain.mutable_values(), iterate.mutable_values());
     const double enough = std::max(target / 2, span * std::min(0.1, moving_ / 4));
     const double effort = moving_ == 0 ? 30 : moving_ < 0.5 ? 2 : 0.5;
-    Evaluate(chain, enough, std::ceil(dearness * effort) + 6, moving_ < kNearlySettled, nullptr);
+    const bool met = Evaluate(chain, enough, std::ceil(dearness * effort) + 6,
+                              moving_ < kNearlySettled, nullptr);
+    if (met && moving_ == 0) chain.CenterFor(problem.mdp);
     std::swap(chain.mutable_values(), iterate.mutable_values());
   }
 

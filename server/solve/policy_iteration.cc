@@ -92,6 +92,7 @@ bool PolicyIteration(Iterate& iterate, double target, Rounds rounds, Evaluator e
     std::swap(chain.mutable_values(), iterate.mutable_values());
     const bool finish = settled || rough_target < 10 * target;
     const bool solved = evaluate(chain, finish ? target / 2 : rough_target);
+    if (solved && finish) chain.CenterFor(problem.mdp);
     std::swap(chain.mutable_values(), iterate.mutable_values());
     if (!solved) return false;
 

@@ -199,6 +199,19 @@ TEST(Precision, IsNotSpoiltByAHugePenaltyOnAnUnusedAction) {
   EXPECT_NEAR(solution.values[0], 10, 1e-12);
 }
 
+// Staying costs 1 a move for ever, which is 1,000; the other action ends at a cost of 2.
+TEST(PolicyIteration, LeavesAPolicyThatNeverEndsAndChangesAllValuesAlike) {
+  Table table;
+  table.states = {{{0, {{0, 1, -1}}}, {1, {{0, 1, -2, true}}}}};
+  const Model model = Must(samples::Upload(table));
+  const Policy staying{{0}};
+  Control control;
+  const Solution solution = Must(PolicyIterate(
+      model, Must(ResolveCriterion(model, {.discount = 0.999})), {}, control, &staying));
+  EXPECT_TRUE(solution.converged);
+  EXPECT_NEAR(solution.values[0], -2, 1e-6);
+}
+
 TEST(Totals, AreDeclinedByNameWhereGainsAndLossesCancel) {
   Table table;
   table.states = {{{0, {{1, 1, 1}}}}, {{0, {{0, 1, -1}}}}};
