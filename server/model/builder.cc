@@ -159,7 +159,7 @@ class ModelBuilder::Upload {
     BELLMAN_RETURN_IF_ERROR(SettleStateCount());
     parts.names = {.states = {state_names_}, .actions = {action_names_}};
     if (!stream_) BELLMAN_RETURN_IF_ERROR(GroupTable());
-    const absl::Status complete = stream_->Finish(parts);
+    absl::Status complete = stream_->Finish(parts);
     if (complete.ok()) {
       CheckActionNumbers(parts, faults_);
       BELLMAN_RETURN_IF_ERROR(facts_.Apply(header_.state_count, stream_->slack(), parts));
