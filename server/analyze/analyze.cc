@@ -202,8 +202,8 @@ absl::Status DescribeBehaviour(const Model& model, const Criterion& criterion, P
   analysis.contraction_bound = *criterion.discount;
   analysis.spectral_radius_low = analysis.contraction_bound * radius.low;
   analysis.spectral_radius_high = analysis.contraction_bound * radius.high;
-  // The upper bound closes in much sooner than the lower one.
-  analysis.spectral_radius = analysis.spectral_radius_high;
+  analysis.spectral_radius =
+      std::midpoint(analysis.spectral_radius_low, analysis.spectral_radius_high);
   return absl::OkStatus();
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "server/analyze/elimination.h"
 #include "server/base/cancellation.h"
@@ -48,7 +49,7 @@ class InverseIteration {
  public:
   explicit InverseIteration(const Control& control)
       : control_(control),
-        solver_(control, LinearSolver::Stage::kGaussSeidel, LinearSolver::Stage::kMultigrid) {}
+        solver_(control, LinearSolver::Stage::kGaussSeidel, LinearSolver::Stage::kSparseLu) {}
 
   bool Step(LinearSystem& system, const Interval& radius) {
     const double shift = 1 - radius.high - 1e-6 * (radius.high - radius.low) - kPrecision / 1000;
@@ -63,6 +64,8 @@ class InverseIteration {
     Rescale(*scale, system);
     return true;
   }
+
+  bool thin() const { return thin_; }
 
  private:
   const Control& control_;
@@ -85,9 +88,15 @@ Interval Narrow(LinearSystem& system, double floor, const Control& control) {
     }
   }
   InverseIteration inverse(control);
-  const size_t steps = std::clamp<size_t>(5'000'000 / system.weight.size(), 4, 500);
-  for (size_t step = 0; step < steps && open(radius) && inverse.Step(system, radius); ++step) {
-    radius = RowSums(system);
+  // A strong drift takes many steps that each gain little, which only a small component can afford.
+  constexpr size_t kMostSteps = 500;
+  size_t spare_work = 5'000'000;
+  for (size_t step = 0; step < kMostSteps && open(radius) && inverse.Step(system, radius); ++step) {
+    const Interval before = std::exchange(radius, RowSums(system));
+    if (radius.high - radius.low < (before.high - before.low) / 2) continue;
+    const size_t work = system.weight.size() * (inverse.thin() ? 1 : 10);
+    if (work > spare_work) break;
+    spare_work -= work;
   }
   return radius;
 }

@@ -104,12 +104,11 @@ std::optional<Vector> VisitsBetweenReturns(const LinearSystem& chain, uint32_t p
   using Stage = LinearSolver::Stage;
   const LinearSystem system = Pinned(chain, pin);
   const Vector ones(system.size(), 1.0);
-  const std::optional<Vector> steps =
-      LinearSolver(control, Stage::kGaussSeidel, Stage::kSparseLu).Solve(system, ones, 0.25);
+  LinearSolver solver(control, Stage::kGaussSeidel, Stage::kSparseLu);
+  const std::optional<Vector> steps = solver.Solve(system, ones, 0.25);
   if (!steps || LargestMagnitude(Residual(system, ones, *steps)) > 0.5) return std::nullopt;
 
   const LinearSystem transposed = Transposed(system);
-  LinearSolver solver(control, Stage::kGaussSeidel, Stage::kSparseLu);
   Vector start(system.size(), 0.0);
   start[pin] = 1;
   Vector visits(system.size(), 0.0);

@@ -289,6 +289,22 @@ TEST(Chains, AWalkOnALatticeWithAnOpenEdgeHasItsRadius) {
   EXPECT_NEAR(analysis.all_shares[5], analysis.all_shares[5 * kSide], 1e-10);
 }
 
+TEST(Chains, AWalkOnATorusWithOneExitTakesLongButEnds) {
+  // By Kac's formula, a return to the exit takes as many moves as there are states.
+  constexpr StateId kSide = 150;
+  Rows rows(kSide * kSide);
+  for (StateId at = 1; at < rows.size(); ++at) {
+    for (const StateId step : {1U, kSide - 1}) {
+      rows[at].push_back({at / kSide * kSide + (at + step) % kSide, 0.25});
+      rows[at].push_back({(at + step * kSide) % (kSide * kSide), 0.25});
+    }
+  }
+  const Analysis analysis = StudyChain(rows, {.start = 1});
+  EXPECT_NEAR(analysis.expected_steps, kSide * kSide - 1, 1e-3);
+  EXPECT_LT(analysis.spectral_radius_high, 1 - 1e-6);
+  EXPECT_NEAR(analysis.spectral_radius_low, analysis.spectral_radius_high, 1e-9);
+}
+
 TEST(Chains, AMillionStatesInALineNeedNoStack) {
   constexpr StateId kLast = 1'000'000;
   Rows rows(kLast + 1);
