@@ -21,18 +21,40 @@ Interval RowSums(const LinearSystem& system) {
   return {std::max(0.0, 1 - most), 1 - least};
 }
 
-void Rescale(const Vector& scale, LinearSystem& system) {
+// ratio(from, to) is the scale of `to` over that of `from`.
+template <typename Ratio>
+void Rescale(LinearSystem& system, const Ratio& ratio) {
   for (uint32_t row = 0; row < system.size(); ++row) {
     PollCancellation(row);
-    const double inverse = 1 / scale[row];
     double leak = system.leak[row];
     for (uint32_t at = system.begin[row]; at < system.begin[row + 1]; ++at) {
-      const double weight = system.weight[at] * (scale[system.column[at]] * inverse);
+      const double weight = system.weight[at] * ratio(row, system.column[at]);
       leak += system.weight[at] - weight;
       system.weight[at] = weight;
     }
     system.leak[row] = leak;
   }
+}
+
+void RescaleBy(const Vector& scale, LinearSystem& system) {
+  Rescale(system, [&](uint32_t from, uint32_t to) { return scale[to] / scale[from]; });
+}
+
+// Rescales by the expected steps or, if it lowers the upper bound more, by an exponential of them:
+// along a drift, that is how the eigenvector grows. The bound is convex in the exponent.
+void RescaleBySteps(const Vector& steps, LinearSystem& system) {
+  LinearSystem best = system;
+  RescaleBy(steps, best);
+  double last_high = kInfinity;
+  for (double rate = 4 / std::ranges::max(steps);; rate *= 2) {
+    LinearSystem tilted = system;
+    Rescale(tilted,
+            [&](uint32_t from, uint32_t to) { return std::exp(rate * (steps[to] - steps[from])); });
+    const double high = RowSums(tilted).high;
+    if (!(high < std::exchange(last_high, high) - kPrecision)) break;
+    if (high < RowSums(best).high) best = std::move(tilted);
+  }
+  system = std::move(best);
 }
 
 // A step of the power method, shifted so that periodic components settle too.
@@ -41,7 +63,7 @@ void PowerStep(LinearSystem& system, const Interval& radius) {
   for (uint32_t row = 0; row < system.size(); ++row) {
     scale[row] = std::max(0.0, 1 - system.leak[row]) + radius.high / 4;
   }
-  Rescale(scale, system);
+  RescaleBy(scale, system);
 }
 
 // Noda's inverse iteration, each step of which is shifted to just above the upper bound.
@@ -61,7 +83,7 @@ class InverseIteration {
     if (!thin_) scale = solver_.Solve(system, Vector(system.size(), 1.0), 0.1);
     system.leak = leak;
     if (!scale || std::ranges::min(*scale) <= 0) return false;
-    Rescale(*scale, system);
+    RescaleBySteps(*scale, system);
     return true;
   }
 
@@ -92,7 +114,8 @@ Interval Narrow(LinearSystem& system, double floor, const Control& control) {
   constexpr size_t kMostSteps = 500;
   size_t spare_work = 5'000'000;
   for (size_t step = 0; step < kMostSteps && open(radius) && inverse.Step(system, radius); ++step) {
-    const Interval before = std::exchange(radius, RowSums(system));
+    const Interval now = RowSums(system);
+    const Interval before = std::exchange(radius, {std::max(radius.low, now.low), now.high});
     if (radius.high - radius.low < (before.high - before.low) / 2) continue;
     const size_t work = system.weight.size() * (inverse.thin() ? 1 : 10);
     if (work > spare_work) break;

@@ -305,6 +305,21 @@ TEST(Chains, AWalkOnATorusWithOneExitTakesLongButEnds) {
   EXPECT_NEAR(analysis.spectral_radius_low, analysis.spectral_radius_high, 1e-9);
 }
 
+TEST(Chains, AStrongDriftOverALatticeHasATightBound) {
+  constexpr StateId kSide = 122;
+  Rows rows(kSide * kSide);
+  for (StateId y = 1; y + 1 < kSide; ++y) {
+    for (StateId at = y * kSide + 1; at + 1 < (y + 1) * kSide; ++at) {
+      rows[at] = {{at - 1, 0.45}, {at + 1, 0.05}, {at - kSide, 0.45}, {at + kSide, 0.05}};
+    }
+  }
+  const Analysis analysis = StudyChain(rows);
+  const double radius = 4 * std::sqrt(0.45 * 0.05) * std::cos(std::numbers::pi / (kSide - 1));
+  EXPECT_LE(analysis.spectral_radius_low, radius);
+  EXPECT_GE(analysis.spectral_radius_high, radius);
+  EXPECT_NEAR(analysis.spectral_radius_high, radius, 0.01);
+}
+
 TEST(Chains, AMillionStatesInALineNeedNoStack) {
   constexpr StateId kLast = 1'000'000;
   Rows rows(kLast + 1);
