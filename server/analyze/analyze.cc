@@ -154,14 +154,24 @@ absl::StatusOr<Solution> Finished(absl::StatusOr<Solution> solution) {
   return solution;
 }
 
-// The memory, beyond WorkingBytes, of the policy's chain and of the largest graph that is searched.
-uint64_t GraphBytes(const Mdp& mdp, const Policy& policy, bool of_whole_model) {
+// The memory of the policy's chain, of the largest graph that is searched, and of the results.
+uint64_t AnalysisBytes(const Mdp& mdp, const Policy& policy, bool searches_model) {
+  constexpr uint64_t kBytesForState = 128;
   constexpr uint64_t kBytesForEdge = 8;
-  constexpr uint64_t kBytesForMixedEntry = 24;
-  uint64_t bytes = of_whole_model ? kBytesForEdge * (mdp.entry_count() + mdp.choice_count()) : 0;
-  for (StateId state = 0; policy.stochastic() && state < mdp.state_count(); ++state) {
+  constexpr uint64_t kBytesForMove = 24;
+  uint64_t bytes = kBytesForState * mdp.state_count();
+  if (searches_model) bytes += kBytesForEdge * (mdp.entry_count() + mdp.choice_count());
+  for (StateId state = 0; state < mdp.state_count(); ++state) {
+    const auto add = [&](int32_t choice) {
+      bytes += kBytesForMove * mdp.choices(state).row(choice).size;
+    };
+    if (policy.choice[state] == kNoChoice) continue;
+    if (!policy.stochastic()) {
+      add(policy.choice[state]);
+      continue;
+    }
     for (uint64_t at = policy.share_begin[state]; at < policy.share_begin[state + 1]; ++at) {
-      bytes += kBytesForMixedEntry * mdp.choices(state).row(policy.shares[at].choice).size;
+      add(policy.shares[at].choice);
     }
   }
   return bytes;
@@ -176,7 +186,7 @@ absl::Status DescribeBehaviour(const Model& model, const Criterion& criterion, P
   }
   const bool whole = options.policy == nullptr && !options.shares_only;
   BELLMAN_RETURN_IF_ERROR(
-      ReserveFor("the analysis", GraphBytes(model.mdp(), policy, whole), control));
+      ReserveFor("the analysis", AnalysisBytes(model.mdp(), policy, whole), control));
   ChainComponents chain(PolicyChain(model.mdp(), policy));
   const auto arrival = [&](StateId state, uint32_t entry) {
     return ArrivalUnder(model, policy, state, entry);
@@ -230,7 +240,11 @@ absl::StatusOr<Analysis> Analyze(const Model& model, const Criterion& criterion,
     solution = &found;
   }
   Analysis analysis;
-  if (options.explain) analysis.explanation = ExplainState(model, *solution, *options.explain);
+  if (options.explain) {
+    const uint64_t actions = model.mdp().choices(*options.explain).size();
+    BELLMAN_RETURN_IF_ERROR(ReserveFor("the analysis", 2 * sizeof(ActionValue) * actions, control));
+    analysis.explanation = ExplainState(model, *solution, *options.explain);
+  }
   BELLMAN_RETURN_IF_ERROR(DescribeBehaviour(model, criterion,
                                             given == nullptr ? Policy{solution->choice} : *given,
                                             options, control, analysis));

@@ -43,15 +43,20 @@ void RescaleBy(const Vector& scale, LinearSystem& system) {
 // Rescales by the expected steps or, if it lowers the upper bound more, by an exponential of them:
 // along a drift, that is how the eigenvector grows. The bound is convex in the exponent.
 void RescaleBySteps(const Vector& steps, LinearSystem& system) {
+  constexpr double kSteepest = 30;  // keeps the weights well within range
   LinearSystem best = system;
   RescaleBy(steps, best);
   double last_high = kInfinity;
   for (double rate = 4 / std::ranges::max(steps);; rate *= 2) {
     LinearSystem tilted = system;
-    Rescale(tilted,
-            [&](uint32_t from, uint32_t to) { return std::exp(rate * (steps[to] - steps[from])); });
+    double steepest = 0;
+    Rescale(tilted, [&](uint32_t from, uint32_t to) {
+      const double exponent = rate * (steps[to] - steps[from]);
+      steepest = std::max(steepest, std::abs(exponent));
+      return std::exp(exponent);
+    });
     const double high = RowSums(tilted).high;
-    if (!(high < std::exchange(last_high, high) - kPrecision)) break;
+    if (steepest > kSteepest || !(high < std::exchange(last_high, high) - kPrecision)) break;
     if (high < RowSums(best).high) best = std::move(tilted);
   }
   system = std::move(best);
