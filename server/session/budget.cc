@@ -1,6 +1,7 @@
 #include "server/session/budget.h"
 
 #include <fmt/core.h>
+#include <sys/prctl.h>
 
 #include <algorithm>
 
@@ -16,13 +17,17 @@ bool Budget::Take(uint64_t bytes) {
   uint64_t used = used_;
   while (true) {
     if (used <= limit_ - bytes) {
-      if (used_.compare_exchange_weak(used, used + bytes)) return true;
+      if (used_.compare_exchange_weak(used, used + bytes)) break;
     } else if (make_room_()) {
       used = used_;
     } else {
       return false;
     }
   }
+  // Huge pages make the allocator's rounding resident, which can add a quarter to what is counted.
+  const bool scarce = used + bytes > limit_ / 3;
+  if (scarce_.exchange(scarce) != scarce) prctl(PR_SET_THP_DISABLE, scarce ? 1 : 0, 0, 0, 0);
+  return true;
 }
 
 absl::Status Reservation::Grow(uint64_t bytes, std::string_view purpose) {

@@ -27,6 +27,7 @@ class Budget {
   uint64_t limit_;
   std::function<bool()> make_room_;
   std::atomic<uint64_t> used_ = 0;
+  std::atomic<bool> scarce_ = false;
 };
 
 // A share of a Budget, given back on destruction. Grow it before allocating.

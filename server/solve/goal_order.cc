@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <limits>
 #include <numeric>
 #include <utility>
 
@@ -23,6 +24,8 @@ struct BlockEdges {
   Buffer<uint32_t> begin = Buffer<uint32_t>(1, 0);
   Buffer<Edge> edges;
   std::vector<std::pair<double, StateId>> exits;
+  double least_costs = 0;  // the sum of each state's
+  uint32_t states = 0;
 };
 
 class EdgeFinder {
@@ -43,10 +46,12 @@ class EdgeFinder {
   void AddState(StateId state) {
     const Choices choices = problem_.mdp.choices(state);
     double best_exit = -kInfinity;
+    float least = std::numeric_limits<float>::max();
     for (uint32_t choice = 0; choice < choices.size(); ++choice) {
       const Row row = choices.row(choice);
       const double reward = problem_.sign * choices.reward(choice);
       const auto cost = static_cast<float>(std::max(-reward, least_cost_));
+      least = std::min(least, cost);
       double leaving = 0;
       double paid = reward;
       for (uint32_t i = 0; i < row.size; ++i) {
@@ -59,6 +64,8 @@ class EdgeFinder {
       }
       if (leaving > 0) best_exit = std::max(best_exit, paid / leaving);
     }
+    found_.least_costs += least;
+    ++found_.states;
     if (best_exit > -kInfinity) found_.exits.emplace_back(best_exit, state);
   }
 
@@ -146,6 +153,41 @@ class RadixQueue {
   size_t size_ = 0;
 };
 
+// Turns values into the undiscounted costs that the search adds up.
+class ExitScale {
+ public:
+  ExitScale(const std::vector<BlockEdges>& blocks, double discount) : discount_(discount) {
+    double states = 0;
+    for (const BlockEdges& block : blocks) {
+      for (const auto& [value, state] : block.exits) best_ = std::max(best_, value);
+      move_cost_ += block.least_costs;
+      states += block.states;
+    }
+    move_cost_ /= std::max(states, 1.0);
+    if (discount < 1) staying_ = -move_cost_ / (1 - discount);
+  }
+
+  // How far from the best exit a state must be to prefer one of this value next to it. With a
+  // discount, an exit that is worse than staying for ever is never preferred.
+  double Handicap(double value) const {
+    if (discount_ == 1 || best_ <= staying_) return best_ - value;
+    if (value <= staying_) return kInfinity;
+    return move_cost_ *
+           std::abs(std::log((value - staying_) / (best_ - staying_)) / std::log(discount_));
+  }
+
+  // A value well below that of a state this far away.
+  double Floor(double distance) const {
+    return std::min(best_, 0.0) + std::max(-4 * distance, 2 * staying_);
+  }
+
+ private:
+  double discount_;
+  double best_ = -kInfinity;
+  double move_cost_ = 0;
+  double staying_ = -kInfinity;
+};
+
 }  // namespace
 
 GoalOrder OrderFromExits(const Problem& problem, const StateSet& region, const Values& values) {
@@ -161,10 +203,7 @@ GoalOrder OrderFromExits(const Problem& problem, const StateSet& region, const V
   const IncomingEdges incoming = Reverse(blocks, mdp.state_count());
   for (BlockEdges& block : blocks) block.edges = Buffer<Edge>();
 
-  double best_exit = -kInfinity;
-  for (const BlockEdges& block : blocks) {
-    for (const auto& [value, state] : block.exits) best_exit = std::max(best_exit, value);
-  }
+  const ExitScale scale(blocks, problem.discount);
   constexpr float kFar = std::numeric_limits<float>::max();
   std::vector<float> distance(mdp.state_count(), std::numeric_limits<float>::infinity());
   RadixQueue queue;
@@ -174,7 +213,7 @@ GoalOrder OrderFromExits(const Problem& problem, const StateSet& region, const V
   };
   for (const BlockEdges& block : blocks) {
     for (const auto& [value, state] : block.exits)
-      offer(state, static_cast<float>(best_exit - value));
+      offer(state, static_cast<float>(std::min<double>(scale.Handicap(value), kFar)));
   }
   GoalOrder order;
   order.states.reserve(mdp.state_count());
@@ -189,7 +228,7 @@ GoalOrder OrderFromExits(const Problem& problem, const StateSet& region, const V
       offer(incoming.edges[at].other, length + incoming.edges[at].cost);
     }
   }
-  order.floor = order.states.empty() ? 0 : std::min(best_exit, 0.0) - (4.0 * farthest);
+  order.floor = order.states.empty() ? 0 : scale.Floor(farthest);
   return order;
 }
 

@@ -94,6 +94,7 @@ Answer SolveAcrossPlateaus(const Problem& problem, const Request& request, const
   double loss = kInfinity;
   const double first_toll = std::max(1e-4 * RewardScale(problem.mdp), request.tolerance);
   for (double toll = first_toll; loss > request.tolerance; toll /= 16) {
+    if (toll <= BackupRounding(problem, LargestMagnitude(lower.values))) break;
     Iterate tolled(WithToll(problem, toll));
     tolled.mutable_values() = lower.values;
     tolled.set_choice(lower.choice);

@@ -90,7 +90,8 @@ def _peak_gigabytes(server: Server) -> float:
 
 def huge(bench: Bench) -> None:
     """A random model of 500 million transitions, streamed from a generator."""
-    limit = 8 * bench.scale
+    allowed = 8 * bench.scale
+    limit = allowed * 15 / 16  # the server's limit leaves out the program and gRPC's buffers
     headings = ("Transitions", "Generate and upload, s", "Of that, generating", "Solve, s")
     table = Table(
         f"A streamed model, on a server limited to {limit:g} GB",
@@ -115,7 +116,7 @@ def huge(bench: Bench) -> None:
         peak = _peak_gigabytes(server)
     worst = max(_residual(bench.seed, n, states, solution.values) for n in range(0, _BLOCKS, 25))
     fault = None if worst <= 2 * TOLERANCE else "the values miss the Bellman equation"
-    fault = fault or ("over the memory limit" if peak > limit else None)
+    fault = fault or (f"over {allowed:g} GB" if peak > allowed else None)
     transitions = states * _BLOCKS * _ACTIONS * _OUTCOMES
     table.row(
         transitions, upload, sum(generating), solution.details.seconds, loaded, peak, fault=fault

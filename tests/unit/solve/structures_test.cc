@@ -212,6 +212,18 @@ TEST(PolicyIteration, LeavesAPolicyThatNeverEndsAndChangesAllValuesAlike) {
   EXPECT_NEAR(solution.values[0], -2, 1e-6);
 }
 
+TEST(Precision, OfSmallGainsSurvivesATrapWithAHugePenalty) {
+  Table table;
+  table.states = {{{0, {{0, 1, 0}}}, {1, {{0, 1, 1}}}},
+                  {{0, {{0, 1, 0}}}, {1, {{0, 1, 5}}}, {2, {{2, 1, 0}}}},
+                  {{0, {{2, 1, -1e18}}}}};
+  const Solution solution = Solved(table, {.average = true});
+  EXPECT_TRUE(solution.converged);
+  EXPECT_THAT(solution.values, Pointwise(DoubleNear(1e-6), std::vector{1.0, 1.0, -1e18}));
+  EXPECT_EQ(solution.choice[0], 1);
+  EXPECT_NE(solution.choice[1], 2);
+}
+
 TEST(Totals, AreDeclinedByNameWhereGainsAndLossesCancel) {
   Table table;
   table.states = {{{0, {{1, 1, 1}}}}, {{0, {{0, 1, -1}}}}};
