@@ -29,22 +29,48 @@ Answer SameEverywhere(const Mdp& mdp, const GainRange& range, ChoiceVector choic
   return {std::move(values), std::move(choice), {Radius(range), 2 * Radius(range)}};
 }
 
+// Where all loops gain the same, no choice outside them can change the gain, so those states take
+// the choices that earn most on the way.
+ChoiceVector WithBestApproach(const Problem& problem, const EndComponents& loops,
+                              const LoopGains& gains, double gain, double tolerance,
+                              const Run& run) {
+  const Mdp& mdp = problem.mdp;
+  const Restriction outside(mdp, ChoicesWhere(mdp, [&](const Move& move) {
+                              return loops.sets.of[move.state] == Components::kNone;
+                            }));
+  const auto above_gain = [&](StateId state, double* rewards) {
+    const Choices choices = mdp.choices(state);
+    for (uint32_t i = 0; i < choices.size(); ++i)
+      rewards[i] = (problem.sign * choices.reward(i)) - gain;
+  };
+  Iterate approach(
+      {WithRewards(outside.mdp(), above_gain,
+                   std::make_shared<std::vector<double>>(gains.relative().begin(),
+                                                         gains.relative().begin() + mdp.end()))});
+  Run aside = run.Aside();
+  Method(Method::Kind::kAutomatic).Improve(approach, tolerance, aside);
+  approach.Greedy();
+  ChoiceVector choice = approach.choice();
+  for (const StateId state : loops.sets.states) choice[state] = gains.choice()[state];
+  return choice;
+}
+
 }  // namespace
 
 // In the long run a policy stays in some end component, so what it gains is the total of a problem
 // that pays nothing but each component's gain, on stopping there.
 Answer SolveAverage(const Problem& problem, double tolerance, Run& run) {
   const Mdp& mdp = problem.mdp;
-  StateSet havens = TerminalStates(mdp);
-  const bool can_end = mdp.has_end_outcomes() || std::ranges::count(havens, 1) > 1;
+  const StateSet terminal = TerminalStates(mdp);
+  const bool can_end = mdp.has_end_outcomes() || std::ranges::count(terminal, 1) > 1;
   if (!can_end) {
     if (const std::optional<Gain> gain = GainBySweeps(problem, tolerance, run)) {
       return SameEverywhere(mdp, gain->range, gain->choice);
     }
   }
   run.RequireMemory(mdp, 2);
-  if (can_end && !HasRepeatableGain(problem, havens)) {
-    if (const Attractor ending = CanReach(mdp, havens); ending.everywhere()) {
+  if (can_end && !HasRepeatableGain(problem, terminal)) {
+    if (const Attractor ending = CanReach(mdp, terminal); ending.everywhere()) {
       return SameEverywhere(mdp, {0, 0}, ending.choice);
     }
   }
@@ -60,10 +86,8 @@ Answer SolveAverage(const Problem& problem, double tolerance, Run& run) {
     all = {std::min(all.low, range.low), std::max(all.high, range.high)};
   }
   if (can_end ? all.width() == 0 : all.width() <= tolerance) {
-    for (const StateId state : loops.sets.states) havens[state] = 1;
-    ChoiceVector choice = CanReach(mdp, havens).choice;
-    for (const StateId state : loops.sets.states) choice[state] = gains.choice()[state];
-    return SameEverywhere(mdp, all, std::move(choice));
+    return SameEverywhere(mdp, all,
+                          WithBestApproach(problem, loops, gains, all.middle(), tolerance, run));
   }
   const Quotient quotient = Collapse(mdp, loops, stop_rewards, false);
   const Answer best = SolveAndProve({quotient.mdp}, {.tolerance = tolerance / 2}, run);

@@ -155,6 +155,14 @@ TEST(Average, OfASlowlyMixingModelIsTheLimitOfDiscountedValues) {
   }
 }
 
+TEST(Average, TakesTheBestWayToItsLoop) {
+  Table table;
+  table.states = {{{0, {{0, 1, 1}}}}, {{0, {{0, 1, 0}}}, {1, {{0, 1, 5}}}}};
+  const Solution solution = Solved(table, {.average = true});
+  EXPECT_EQ(solution.choice[1], 1);
+  EXPECT_NEAR(solution.biases[1], 4, 1e-6);
+}
+
 // Both ends of a corridor are worth 1, and one action drifts towards its middle. All actions tie,
 // and a policy of that one takes about 9^100 moves to end.
 TEST(Plateaus, AreProvedAndLeftWithoutDawdling) {
