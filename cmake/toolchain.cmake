@@ -25,5 +25,7 @@ add_link_options(LINKER:--as-needed)
 if(BELLMAN_SANITIZE)
   add_compile_options(-fsanitize=${BELLMAN_SANITIZE} -fno-sanitize-recover=all -O1 -g1
                       -fno-omit-frame-pointer)
+  # As GCC's manual warns, instrumented code sets off this warning falsely. Plain builds keep it.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
   add_link_options(-fsanitize=${BELLMAN_SANITIZE})
 endif()
