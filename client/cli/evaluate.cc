@@ -41,12 +41,20 @@ class Evaluate : public ValuesCommand {
       return UsageError("--policy is required: this model has states with more than one action");
     }
     BELLMAN_ASSIGN_OR_RETURN(auto request, AskWithPolicy<v1::EvaluateRequest>(model));
+    const bool stochastic = std::ranges::any_of(request.policy().entries(), [](const auto& entry) {
+      return entry.probability() > 0 && entry.probability() < 1;
+    });
     if (method_) {
       request.set_method(method_ == "direct"       ? v1::EVALUATION_METHOD_DIRECT
                          : method_ == "components" ? v1::EVALUATION_METHOD_COMPONENTS
                                                    : v1::EVALUATION_METHOD_SWEEPS);
     }
     BELLMAN_RETURN_IF_ERROR(report.Run(std::move(request), "Evaluating"));
+    report.json().Field("stochastic", stochastic);
+    if (stochastic) {
+      report.AddText(
+          "The policy is stochastic: these are its values, with each state's likeliest action.\n");
+    }
     if (compare_) {
       auto solve = model.Ask<v1::SolveRequest>();
       solve.mutable_output()->set_view(v1::VIEW_NAMES);

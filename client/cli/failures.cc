@@ -31,6 +31,7 @@ std::string WithFlags(const std::string& message) {
   }
   return absl::StrReplaceAll(
       message, {{"(normalize would", "(--normalize would"},
+                {"all_rewards has", "--rewards has"},
                 {"yet: solve it first", "yet: run \"bellman solve --session NAME\""}});
 }
 

@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "client/cli/console.h"
+#include "client/cli/loose_ends.h"
 #include "client/cli/progress.h"
 #include "client/formats/read_policy.h"
 #include "client/render/numbers.h"
@@ -20,12 +21,14 @@ namespace {
 // Passes an upload on, showing how far it has come.
 class WatchedSink : public formats::UploadSink {
  public:
-  WatchedSink(UploadSink& server, UploadSink* copy) : server_(server), copy_(copy) {}
+  WatchedSink(UploadSink& server, UploadSink* copy, LooseEnds& loose_ends)
+      : server_(server), copy_(copy), loose_ends_(loose_ends) {}
 
   absl::Status Write(const v1::UploadSessionRequest& request) override {
     expected_ += request.start().header().outcome_count();
     sent_ += request.choices().next_states_size() + request.table().next_states_size();
     has_names_ = has_names_ || request.names().states_size() > 0;
+    loose_ends_.Add(request.table());
     bar_.Show(expected_ > 0
                   ? std::optional(static_cast<double>(sent_) / static_cast<double>(expected_))
                   : std::nullopt,
@@ -39,6 +42,7 @@ class WatchedSink : public formats::UploadSink {
  private:
   UploadSink& server_;
   UploadSink* copy_;
+  LooseEnds& loose_ends_;
   ProgressBar bar_{"Loading"};
   uint64_t expected_ = 0;
   uint64_t sent_ = 0;
@@ -68,14 +72,16 @@ absl::StatusOr<Uploaded> UploadFile(Planner& planner, const FileFlags& file,
                                     const v1::Criterion& criterion, const std::string& session,
                                     bool temporary, formats::UploadSink* copy) {
   Uploaded uploaded;
+  LooseEnds loose_ends;
   const auto read = [&](formats::UploadSink& server) {
-    WatchedSink sink(server, copy);
+    WatchedSink sink(server, copy, loose_ends);
     BELLMAN_ASSIGN_OR_RETURN(uploaded.info,
                              formats::ReadModel(*file.path, file.Options(criterion), sink));
     uploaded.has_names = sink.has_names();
     return absl::OkStatus();
   };
   BELLMAN_ASSIGN_OR_RETURN(uploaded.session, planner.Upload(session, temporary, read));
+  PrintAside(loose_ends.Warning(*file.path, uploaded.session.model()));
   return uploaded;
 }
 

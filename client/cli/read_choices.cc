@@ -42,9 +42,10 @@ class TableSink : public formats::UploadSink {
 
 }  // namespace
 
-absl::StatusOr<v1::Model> ReadChoices(const std::string& path) {
+absl::StatusOr<v1::Model> ReadChoices(const std::string& path, std::vector<std::string>& notes) {
   TableSink sink;
-  BELLMAN_RETURN_IF_ERROR(formats::ReadModel(path, {.format = "csv"}, sink).status());
+  BELLMAN_ASSIGN_OR_RETURN(const auto info, formats::ReadModel(path, {.format = "csv"}, sink));
+  notes = info.notes;
   return sink.Named();
 }
 

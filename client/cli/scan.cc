@@ -51,9 +51,18 @@ class Scan : public Command {
 
   absl::StatusOr<Exit> Run() override {
     BELLMAN_RETURN_IF_ERROR(CheckFlags());
+    // A map, which always has --goal, then pays rewards in place of costs, as it does for `solve`.
+    if (setting_ == "step-reward" && model_flags_.file.goal) {
+      model_flags_.file.step_reward = from_;
+    }
     BELLMAN_ASSIGN_OR_RETURN(const auto model, Model::Open(model_flags_));
     if (!model->is_grid() && (setting_ != "discount" || output_.Wants(".svg"))) {
       return UsageError("only a grid has a step reward, a slip or a picture to scan");
+    }
+    if (setting_ == "step-reward" && model_flags_.session && std::min(*from_, *to_) < 0 &&
+        model->summary().criterion().minimize() && !model_flags_.criterion.maximize) {
+      return UsageError(
+          "this session has costs, so give --from and --to as costs of a move, above 0");
     }
     const bool small = model->summary().transition_count() <= kLargestNarrowed;
     const ScanPlan plan = {

@@ -19,7 +19,8 @@ class SessionEdit : public ServerCommand {
     flags.Texts({"--free", "CELL", "Open a wall; may be repeated"}, freed_);
     flags.Text({"--goal", "CELL", "Move the goal"}, goal_);
     flags.Number({"--slip", "P", "A new chance of veering"}, kZeroToOne, slip_);
-    flags.Number({"--step-reward", "R", "A new reward for every move"}, {}, step_reward_);
+    flags.Number({"--step-reward", "R", "A new reward for every move; its cost, on a map"}, {},
+                 step_reward_);
     flags.Examples({"bellman session edit robot --block 3,4 --block 3,5",
                     "bellman session edit stock --remove 0 wait --set-reward 1 wait 2.5"});
   }
@@ -58,13 +59,20 @@ class SessionEdit : public ServerCommand {
     if (revision_) {
       request_.set_expected_revision(*revision_);
     }
+    if (step_reward_.value_or(0) < 0) {
+      BELLMAN_ASSIGN_OR_RETURN(const bool costs, CountsCosts(planner));
+      if (costs) {
+        return UsageError(
+            "this session has costs, so give --step-reward the cost of a move, above 0");
+      }
+    }
     AddSettings();
     BELLMAN_RETURN_IF_ERROR(AddFiles(planner));
     if (edit().ByteSizeLong() == 0) {
       return UsageError("give at least one change");
     }
     BELLMAN_ASSIGN_OR_RETURN(const auto response, planner.Call(request_));
-    return PrintSession(response.session());
+    return PrintSession(response.session(), notes_);
   }
 
   void AddSettings() {
@@ -90,16 +98,23 @@ class SessionEdit : public ServerCommand {
       edit().mutable_all_rewards()->Add(rewards.begin(), rewards.end());
     }
     if (choices_) {
-      BELLMAN_ASSIGN_OR_RETURN(v1::Model table, ReadChoices(*choices_));
-      v1::GetSessionRequest get;
-      get.set_session(name());
-      BELLMAN_ASSIGN_OR_RETURN(const auto response, planner.Call(get));
-      if (table.criterion().minimize() && !response.session().model().criterion().minimize()) {
-        return absl::InvalidArgumentError(*choices_ + " has costs, but the session has rewards");
+      BELLMAN_ASSIGN_OR_RETURN(v1::Model table, ReadChoices(*choices_, notes_));
+      BELLMAN_ASSIGN_OR_RETURN(const bool costs, CountsCosts(planner));
+      if (table.criterion().minimize() != costs) {
+        return absl::InvalidArgumentError(
+            *choices_ + (costs ? " needs a column \"cost\", as the session has costs"
+                               : " has costs, but the session has rewards"));
       }
       edit().mutable_set_choices()->Swap(table.mutable_transitions());
     }
     return absl::OkStatus();
+  }
+
+  absl::StatusOr<bool> CountsCosts(Planner& planner) {
+    v1::GetSessionRequest request;
+    request.set_session(name());
+    BELLMAN_ASSIGN_OR_RETURN(const auto response, planner.Call(request));
+    return response.session().model().criterion().minimize();
   }
 
   v1::ModelEdit& edit() { return *request_.mutable_edit(); }
@@ -109,6 +124,7 @@ class SessionEdit : public ServerCommand {
   std::optional<double> discount_;
   std::optional<std::string> choices_;
   std::optional<std::string> rewards_;
+  std::vector<std::string> notes_;
   std::vector<std::string> blocked_;
   std::vector<std::string> freed_;
   std::optional<std::string> goal_;

@@ -64,6 +64,7 @@ class TableReader {
 
   absl::Status Read() {
     BELLMAN_RETURN_IF_ERROR(CheckColumns());
+    BELLMAN_RETURN_IF_ERROR(CheckDirection());
     while (csv_.Next()) {
       if (csv_.has(kModelId)) BELLMAN_RETURN_IF_ERROR(CheckOneModel());
       ReadRow();
@@ -88,7 +89,7 @@ class TableReader {
       if (!others.empty()) {
         return FaultAt(upload_.path(), csv_.line(),
                        "no column is called \"reward\" or \"cost\"; rename one of {}, or pick it "
-                       "with --reward",
+                       "with --reward, adding --minimize if less is better",
                        QuoteList(others));
       }
       upload_.Note("The table has no reward or cost column, so every reward is 0.");
@@ -101,6 +102,21 @@ class TableReader {
                       QuoteList(others)));
     }
     return absl::OkStatus();
+  }
+
+  // "Total cost" is to be made small and "Sales less costs" large, and only the user can say which.
+  absl::Status CheckDirection() const {
+    const v1::Criterion& asked = upload_.options().criterion;
+    if (!csv_.has(kReward) || asked.has_minimize() || !asked.reach().empty()) {
+      return absl::OkStatus();
+    }
+    const std::string heading = Keyword(csv_.heading(kReward));
+    if (heading == "cost" || heading == "costs" || heading.find("cost") == std::string::npos) {
+      return absl::OkStatus();
+    }
+    return FaultAt(upload_.path(), csv_.line(),
+                   "add --minimize if the column {} holds costs, or --maximize if more is better",
+                   Quote(csv_.heading(kReward)));
   }
 
   absl::Status CheckOneModel() {

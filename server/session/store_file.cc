@@ -62,6 +62,15 @@ void Verify(Database& database) {
   });
 }
 
+// Makes a missing file for this user alone, as others may be able to read a folder that was there
+// before. SQLite gives its log the same permissions, and reports any trouble when it opens the
+// file.
+std::filesystem::path CreatePrivately(const std::filesystem::path& path) {
+  const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  if (descriptor >= 0) close(descriptor);
+  return path;
+}
+
 }  // namespace
 
 StoreFile::FolderLock::FolderLock(const std::filesystem::path& folder) {
@@ -83,7 +92,7 @@ StoreFile::FolderLock::~FolderLock() { close(descriptor_); }
 StoreFile::StoreFile(const std::filesystem::path& folder)
     : folder_(folder),
       lock_(folder),
-      database_(std::make_unique<Database>(folder / "sessions.db")) {
+      database_(std::make_unique<Database>(CreatePrivately(folder / "sessions.db"))) {
   // The log that a killed server left must stay as it is if the store is refused.
   database_->set_checkpoint_on_close(!std::filesystem::exists(folder / "sessions.db-wal"));
   database_->Script("PRAGMA locking_mode = EXCLUSIVE");

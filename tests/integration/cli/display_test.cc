@@ -27,7 +27,7 @@ const std::string kEndless = "bellman sweep examples/stock-control.csv --discoun
 class Display : public Shell {
  protected:
   void WriteChain(int states) const {
-    std::string table = "state,next_state,probability,reward\n";
+    std::string table = "state,next_state,probability,reward\ns0,s0,1,0\n";
     for (int state = 1; state < states; ++state) {
       table += "s" + std::to_string(state) + ",s" + std::to_string(state - 1) + ",1,1\n";
     }

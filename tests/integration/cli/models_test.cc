@@ -193,7 +193,7 @@ TEST_P(Models, SimulatesTheSameEpisodesForASeed) {
 }
 
 TEST_P(Models, SavesTrajectories) {
-  Out("bellman simulate wait.csv --discount 0.5 --start A -o moves.csv");
+  Out("bellman simulate wait.csv --discount 0.5 --start A -o moves.csv 2>warnings");
   EXPECT_EQ(Out("tr -d '\"' <moves.csv"),
             "episode,move,state,action,next_state,reward,return\n0,1,A,quick,T,0.5,0.5\n");
 }
@@ -228,6 +228,62 @@ TEST_P(Models, ScanFindsWhereTheRobotsPolicyChanges) {
     EXPECT_EQ(action_at(reward, "6", 5), beside_pit) << reward;
     EXPECT_EQ(action_at(reward, "11", 10), below_pit) << reward;
   }
+}
+
+TEST_P(Models, ScanFindsTheRobotsPolicyAtOtherSettings) {
+  // The actions beside the pit and below it, at the far end of a scan that starts from the file's.
+  const auto at_end = [&](const std::string& range) {
+    const json scan = Json("bellman scan" + kRobot + " --vary " + range);
+    json states = scan["states"];
+    for (const json& change : scan["changes"]) {
+      for (json& state : states) {
+        if (state["state"] == change["state"]) {
+          state["action"] = change["after"];
+        }
+      }
+    }
+    return Initials({states[5], states[10]});
+  };
+  EXPECT_EQ(at_end("slip --from 0.2 --to 0"), "ul");
+  EXPECT_EQ(at_end("discount --from 1 --to 0.5"), "ud");
+  EXPECT_EQ(at_end("step-reward --from -0.04 --to 0.1"), "ld");
+}
+
+TEST_P(Models, AMapsStepRewardIsARewardInAScanToo) {
+  Write("lane.map", "type octile\nheight 1\nwidth 3\nmap\n...\n");
+  const json scan = Json("bellman scan lane.map --goal 2,0 --vary step-reward --from -2 --to -1");
+  EXPECT_THAT(Numbers(scan["states"], "value"), Near({-4, -2, 0}, 1e-6));
+}
+
+TEST_P(Models, WarnsOfANextStateThatMayBeMisspelt) {
+  Write("typo.csv",
+        "state,action,next_state,probability,cost,terminated\ngood,sell,sold,1,9,TRUE\n"
+        "good,run,good,0.9,0,\ngood,run,wron,0.1,0,\nworn,fix,good,1,20,\n");
+  for (const std::string command : {"solve", "solve --json", "solve -o best.csv",
+                                    "simulate --start good", "convert -o m.npz"}) {
+    const Finished run = Run("bellman " + command + " typo.csv --discount 0.9");
+    EXPECT_EQ(run.status, 0) << command;
+    EXPECT_THAT(run.err,
+                AllOf(HasSubstr("typo.csv:4: the next state \"wron\""), Not(HasSubstr("sold"))));
+  }
+  Out("sed -i s/wron/worn/ typo.csv && bellman solve typo.csv --discount 0.9");
+}
+
+TEST_P(Models, AColumnThatMayHoldCostsIsNotMaximisedUnasked) {
+  Write("two.csv", "state,action,next_state,probability,Total cost\nA,dear,A,1,5\nA,cheap,A,1,2\n");
+  const std::string solve = "bellman solve two.csv --discount 0.5 --reward 'Total cost'";
+  EXPECT_THAT(Refusal(solve, 1), HasSubstr("--minimize"));
+  EXPECT_EQ(Json(solve + " --minimize")["states"][0]["action"], "cheap");
+  EXPECT_EQ(Json(solve + " --maximize")["states"][0]["action"], "dear");
+}
+
+TEST_P(Models, SaysThatAStochasticPolicyShowsItsLikeliestActions) {
+  Write("coin.csv", "state,action,next_state,probability,reward\nA,one,A,1,1\nA,five,A,1,5\n");
+  Write("mixed.csv", "state,action,probability\nA,one,0.25\nA,five,0.75\n");
+  const std::string evaluate = "bellman evaluate coin.csv --discount 0.5 --policy mixed.csv";
+  EXPECT_THAT(Out(evaluate), AllOf(HasSubstr("8.000000  five"), HasSubstr("likeliest")));
+  EXPECT_EQ(Json(evaluate)["stochastic"], true);
+  EXPECT_EQ(Json("bellman evaluate" + kFixed)["stochastic"], false);
 }
 
 TEST_P(Models, ScanNarrowsAChangeOfDiscount) {

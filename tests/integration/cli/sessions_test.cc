@@ -105,7 +105,8 @@ TEST_F(Sessions, EachEditOfATableTakesEffect) {
   Write("small.csv", header + "A,stay,A,1,1\nA,go,T,1,3\n");
   Write("jump.csv", header + "A,jump,T,1,50\n");
   Write("rewards.txt", "0\n-1\n-2\n");
-  Out("bellman session create small small.csv --discount 0.5");
+  EXPECT_THAT(Run("bellman session create small small.csv --discount 0.5").err,
+              HasSubstr("small.csv:3: the next state \"T\""));
   for (const auto& [edit, value] : {std::pair{"--discount 0.9", 10.0},
                                     {"--set-reward A stay 2", 20.0},
                                     {"--terminal-value T 30", 30.0},
@@ -120,6 +121,35 @@ TEST_F(Sessions, EachEditOfATableTakesEffect) {
               HasSubstr("fly"));
   Refusal("bellman session edit small", 2);
   EXPECT_EQ(Json("bellman session show small")["revision"], 7);
+}
+
+TEST_F(Sessions, AnEditDoesNotTakeRewardsForCosts) {
+  Write("paid.csv", "state,action,next_state,probability,reward\n0,wait,0,1,3\n");
+  Write("free.csv", "state,action,next_state,probability\n0,wait,0,1\n");
+  Out("bellman session create stock examples/stock-control.csv");
+  for (const std::string file : {"paid.csv", "free.csv"}) {
+    EXPECT_THAT(Refusal("bellman session edit stock --set " + file, 1), HasSubstr("\"cost\""));
+  }
+  Out("bellman session create paid paid.csv");
+  EXPECT_THAT(Out("bellman session edit paid --set free.csv"), HasSubstr("every reward is 0"));
+  Write("two.txt", "1\n2\n");
+  EXPECT_THAT(Refusal("bellman session edit paid --rewards two.txt", 1),
+              HasSubstr("--rewards has 2"));
+
+  Write("lane.map", "type octile\nheight 1\nwidth 3\nmap\n...\n");
+  Out("bellman session create lane lane.map --goal 2,0");
+  EXPECT_THAT(Refusal("bellman session edit lane --step-reward -2", 2), HasSubstr("has costs"));
+  EXPECT_THAT(Refusal("bellman scan --session lane --vary step-reward --from -2 --to -1", 2),
+              HasSubstr("has costs"));
+  Out("bellman session edit lane --step-reward 2");
+  EXPECT_NEAR(Number(Json("bellman solve --session lane")["states"][0]["value"]), 4, 1e-6);
+}
+
+TEST_F(Sessions, TheStoreIsPrivateInAFolderThatOthersCanRead) {
+  Out("mkdir -m 755 shared");
+  Serve({"--data-dir", folder_.Path("shared")});
+  Out("bellman session create robot examples/robot-4x3.grid");
+  EXPECT_EQ(Out("stat -c %a shared/* | sort -u"), "600\n");
 }
 
 TEST_F(Sessions, ASessionWithAHorizonTakesFinalValues) {
