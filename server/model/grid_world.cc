@@ -153,6 +153,7 @@ std::vector<StateId> GridWorld::MoveGoal(StateId cell) {
 }
 
 absl::StatusOr<StateId> GridWorld::FindCell(std::string_view name) const {
+  if (name.starts_with('(') && name.ends_with(')')) name = name.substr(1, name.size() - 2);
   const size_t comma = name.find(',');
   uint32_t column = 0;
   uint32_t row = 0;

@@ -15,6 +15,8 @@ new,run,worn,0.5,10
 worn,mend,new,1,-3
 """
 
+pytestmark = pytest.mark.filterwarnings("ignore:episodes end for free")
+
 
 def table(text):
     return pd.read_csv(io.StringIO(text))
@@ -147,3 +149,11 @@ def test_a_fault_carries_the_servers_message(client):
 def test_a_table_that_does_not_fit_is_named(text, message):
     with pytest.raises(ValueError, match=message):
         bellman.from_table(table(text))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_next_state_that_may_be_misspelt_is_named():
+    frame = table(MACHINE)
+    with pytest.warns(UserWarning, match="such as 'scrap'"):
+        bellman.from_table(frame)
+    bellman.from_table(frame.assign(terminated=frame.next_state == "scrap"))

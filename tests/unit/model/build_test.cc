@@ -376,6 +376,7 @@ TEST(Grids, MovesSlipSidewaysAndStayPutAtWalls) {
   EXPECT_THAT(Describe(model, 0), HasSubstr("up(-0.04): 0 0.9, 1 0.1;"));
   EXPECT_EQ(Describe(model, "5"), "wall");
   EXPECT_EQ(Describe(model, "3,1"), "terminal -1");
+  EXPECT_EQ(Must(model.FindState("(1,2)")), 9);
   EXPECT_FALSE(model.FindState("4,0").ok());
   EXPECT_THAT(Must(model.LabelledStates("terminal")), ElementsAre(3, 7));
   EXPECT_EQ(model.start().front().state, 8);

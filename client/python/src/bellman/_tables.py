@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+import warnings
+from collections.abc import Hashable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
@@ -44,6 +45,8 @@ def from_table(table: pd.DataFrame, **options: Unpack[ModelOptions]) -> Model:
         "terminated": _numeric(found["terminated"]) != 0 if "terminated" in found else None,
     }
     _refuse_stray_spaces(states)
+    if "terminal_values" not in options:
+        _warn_of_loose_ends(states, columns)
     header = header_for(options, state_count=len(states), outcome_count=len(table))
     layout = Layout(Naming(True, states, actions))
     return Model(header, lambda: sliced("table", columns), options, layout)
@@ -86,6 +89,21 @@ def _refuse_stray_spaces(states: Iterable[str]) -> None:
     for name in states:
         if (other := seen.setdefault(name.strip(), name)) != name:
             raise ValueError(f"the states {other!r} and {name!r} differ only in spaces")
+
+
+def _warn_of_loose_ends(states: Iterable[str], columns: Mapping[str, Any]) -> None:
+    """A misspelt next state is a new one, where episodes end for free."""
+    loose = columns["next_states"] > columns["states"].max(initial=0)
+    if columns["terminated"] is not None:
+        loose &= ~columns["terminated"]
+    if loose.any():
+        names = list(states)
+        first = ", ".join(repr(names[at]) for at in np.unique(columns["next_states"][loose])[:5])
+        warnings.warn(
+            f"episodes end for free in states that no row starts from, such as {first}. "
+            "If they are spelt right, say so with a column `terminated` or `terminal_values`",
+            stacklevel=3,
+        )
 
 
 def _numeric(column: pd.Series[Any]) -> Array:
