@@ -101,19 +101,18 @@ void WriteMixture(const Choices& choices, std::span<const Policy::Share> shares,
   long double reward = 0;
   long double size = 0;
   long double total = 0;
-  for (const auto& [choice, weight] : shares) {
+  for (const Policy::Share& share : shares) total += share.probability;
+  for (const auto& [choice, share] : shares) {
     const Row row = choices.row(choice);
-    for (uint32_t i = 0; i < row.size; ++i)
-      total += static_cast<long double>(weight) * row.probability[i];
-    reward += static_cast<long double>(weight) * choices.reward(choice);
-    size += std::abs(weight * choices.reward(choice));
-  }
-  for (const auto& [choice, weight] : shares) {
-    const Row row = choices.row(choice);
+    const long double weight = share / total;
+    const long double scale =
+        weight / std::accumulate(row.probability, row.probability + row.size, 0.0L);
     for (uint32_t i = 0; i < row.size; ++i) {
-      writer.Add(row.next[i], std::max(static_cast<double>(weight / total * row.probability[i]),
+      writer.Add(row.next[i], std::max(static_cast<double>(scale * row.probability[i]),
                                        std::numeric_limits<double>::min()));
     }
+    reward += weight * choices.reward(choice);
+    size += std::abs(weight * choices.reward(choice));
   }
   const bool free = std::abs(reward) <= 2 * std::numeric_limits<double>::epsilon() * size;
   writer.EndChoice(free ? 0.0 : static_cast<double>(reward));

@@ -27,6 +27,7 @@ struct BackupOptions {
   // the first that is. It may start as kNoChoice.
   ChoiceVector* choice = nullptr;
   double slack = 0;
+  double relative_slack = 0;  // more, as a share of the size of the state's best Q value
   // If set, receives how far each choice is behind its state's best.
   Buffer<float>* gaps = nullptr;
   // Spares the products when all values are 0.

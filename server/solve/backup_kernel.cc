@@ -64,7 +64,7 @@ HWY_INLINE int32_t FirstAtLeast(const double* q, size_t count, double enough) {
 template <bool kChoose>
 HWY_INLINE uint64_t Maximize(const uint32_t* begin, size_t states, const double* q,
                              const double* values, double* HWY_RESTRICT backed,
-                             int32_t* HWY_RESTRICT choice, double slack) {
+                             int32_t* HWY_RESTRICT choice, double slack, double relative_slack) {
   uint64_t switched = 0;
   for (size_t state = 0; state < states; ++state) {
     const uint32_t count = begin[state + 1] - begin[state];
@@ -75,8 +75,9 @@ HWY_INLINE uint64_t Maximize(const uint32_t* begin, size_t states, const double*
     const double best = backed[state] = Largest(q, count);
     if constexpr (kChoose) {
       const int32_t held = choice[state];
-      if (held < 0 || q[held] < best - slack) {
-        choice[state] = FirstAtLeast(q, count, best - slack);
+      const double enough = best - slack - (relative_slack * std::abs(best));
+      if (held < 0 || q[held] < enough) {
+        choice[state] = FirstAtLeast(q, count, enough);
         ++switched;
       }
     }
@@ -142,13 +143,14 @@ Change Tile(const Problem& problem, const Backup::Tile& tile, const double* valu
   uint64_t switched = 0;
   if (options.choice != nullptr) {
     AddRewards(problem, reward, q, count, q);
-    switched = Maximize<true>(begin, tile.states, q, values, backed,
-                              options.choice->data() + tile.first, options.slack);
+    switched =
+        Maximize<true>(begin, tile.states, q, values, backed, options.choice->data() + tile.first,
+                       options.slack, options.relative_slack);
   } else if (tile.one_choice_each && options.gaps == nullptr) {
     AddRewards(problem, reward, q, count, backed);
   } else {
     AddRewards(problem, reward, q, count, q);
-    Maximize<false>(begin, tile.states, q, values, backed, nullptr, 0);
+    Maximize<false>(begin, tile.states, q, values, backed, nullptr, 0, 0);
   }
   if (options.gaps != nullptr) {
     WriteGaps(begin, tile.states, q, backed,

@@ -35,7 +35,7 @@ Gain NarrowGain(const Problem& problem, double tolerance,
   constexpr int kMostRounds = 20;
   Gain gain = SweepForGain(problem, tolerance, run);
   if (settled(gain)) return gain;
-  Refinement refinement(problem);
+  Refinement refinement(problem, run.mixed());
   refinement.Add(gain.relative);
   Method method(Method::Kind::kSlowMixing);
   double leak = 1e-3;  // at first, to find a good policy while values are small

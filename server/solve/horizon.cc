@@ -76,9 +76,10 @@ StagedAnswer SolveHorizon(const Problem& problem, uint32_t horizon, Values final
   Change change{0, 0};
   double error = 0;
   double rounding = 0;
+  const double tie = BackupRounding(problem, 1) / 2;
   uint32_t stage = horizon;
   while (stage > 0) {
-    change = backup(values, later_values, {.choice = &choice, .slack = rounding});
+    change = backup(values, later_values, {.choice = &choice, .relative_slack = tie});
     if (!std::isfinite(change.magnitude))
       change = FiniteChange(values, later_values, change.switched);
     std::swap(values, later_values);

@@ -29,9 +29,14 @@ void Iterate::set_choice(ChoiceVector choice) {
 
 const Change& Iterate::Greedy(Buffer<float>* gaps) {
   if (!change_ || gaps != nullptr) {
-    slack_ = Noise() / 2;
-    change_ = backup_(values_, backed_, {&choice_, slack_, gaps, values_are_zero_});
-    magnitude_ = change_->magnitude;
+    // The slack is guessed from the last backup. If the values have shrunk since, it was too wide.
+    do {
+      slack_ = Noise() / 2;
+      change_ = backup_(
+          values_, backed_,
+          {.choice = &choice_, .slack = slack_, .gaps = gaps, .values_are_zero = values_are_zero_});
+      magnitude_ = change_->magnitude;
+    } while (slack_ > 8 * Noise());
   }
   return *change_;
 }

@@ -128,7 +128,7 @@ class Prover {
   }
 
   void Refine() {
-    if (!refinement_) refinement_.emplace(problem_);
+    if (!refinement_) refinement_.emplace(problem_, run_.mixed());
     iterate_->Center();
     refinement_->Add(iterate_->values());
     Begin(refinement_->Remainder(), iterate_->choice());

@@ -1,6 +1,7 @@
 #include "server/solve/refinement.h"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "server/base/parallel.h"
@@ -22,8 +23,8 @@ Wide Expectation(Row row, const std::vector<Wide>& values) {
 
 }  // namespace
 
-Refinement::Refinement(Problem problem)
-    : problem_(std::move(problem)), base_(size_t{problem_.mdp.end()} + 1) {}
+Refinement::Refinement(Problem problem, bool mixed)
+    : problem_(std::move(problem)), mixed_(mixed), base_(size_t{problem_.mdp.end()} + 1) {}
 
 void Refinement::Add(const Values& values) {
   for (size_t state = 0; state < base_.size(); ++state)
@@ -53,7 +54,17 @@ Problem Refinement::Remainder(double offset) const {
   return {.mdp = WithRewards(mdp, write),
           .discount = problem_.discount,
           .sign = 1,
-          .reward_error = 8 * operations * kUnitRoundoff * kUnitRoundoff * magnitude};
+          .reward_error = (8 * operations * kUnitRoundoff * kUnitRoundoff * magnitude) +
+                          (mixed_ ? MixingError() : 0)};
+}
+
+// A row that sums to 1 either way can move its mean only in proportion to the range of the values.
+double Refinement::MixingError() const {
+  const Mdp& mdp = problem_.mdp;
+  const std::span states(base_.data(), size_t{mdp.end()} + (mdp.has_end_outcomes() ? 1 : 0));
+  const auto [lowest, highest] = std::ranges::minmax(states, {}, &Wide::high);
+  const double roundings = 3 + (mdp.longest_row() / 512.0);
+  return roundings * kUnitRoundoff * (highest.high - lowest.high + RewardScale(mdp));
 }
 
 Values Refinement::Total(const Values& values) const {

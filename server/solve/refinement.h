@@ -12,7 +12,8 @@ namespace bellman {
 // With b near the answer they are tiny, and so is the rounding in finding and proving them.
 class Refinement {
  public:
-  explicit Refinement(Problem problem);
+  // If `mixed`, each of the problem's numbers is one rounding from the truth, which is counted.
+  Refinement(Problem problem, bool mixed);
 
   // Adds values of Remainder() to the base, which starts at 0.
   void Add(const Values& values);
@@ -24,7 +25,10 @@ class Refinement {
   static double Rounding(double total_magnitude) { return 2 * kUnitRoundoff * total_magnitude; }
 
  private:
+  double MixingError() const;
+
   Problem problem_;
+  bool mixed_;
   std::vector<Wide> base_;
 };
 

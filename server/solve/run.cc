@@ -14,7 +14,7 @@ constexpr uint64_t kEveryStepUntil = 1000;
 }  // namespace
 
 Run Run::Aside() const {
-  Run aside(control_, std::nullopt);
+  Run aside(control_, std::nullopt, mixed_);
   aside.granted_ = granted_;
   aside.aside_ = true;
   return aside;

@@ -18,8 +18,11 @@ namespace bellman {
 // The bookkeeping of one call: its limits, the steps it took and the methods it used.
 class Run {
  public:
-  Run(const Control& control, std::optional<uint64_t> max_iterations)
-      : control_(control), max_iterations_(max_iterations) {}
+  Run(const Control& control, std::optional<uint64_t> max_iterations, bool mixed = false)
+      : control_(control), max_iterations_(max_iterations), mixed_(mixed) {}
+
+  // Whether the model is the chain of a stochastic policy, whose numbers mixing has rounded.
+  bool mixed() const { return mixed_; }
 
   // For work on the side, such as a proof: the same time limit, but its steps do not count.
   Run Aside() const;
@@ -57,6 +60,7 @@ class Run {
  private:
   const Control& control_;
   std::optional<uint64_t> max_iterations_;
+  bool mixed_;
   using Grants = std::array<uint64_t, static_cast<size_t>(Use::kCount)>;
   std::shared_ptr<Grants> granted_ = std::make_shared<Grants>();
   bool aside_ = false;

@@ -47,7 +47,8 @@ Answer AnswerInStages(const Model& model, const Question& question, Run& run, So
   return std::move(staged.first);
 }
 
-// An unset tolerance gives way to the rounding of the values themselves, and to nothing else.
+// An unset tolerance gives way to the rounding of the values themselves, of a horizon's stages or
+// of a policy's mixture, and to nothing else.
 void Judge(const Limits& limits, const Run& run, Solution& solution) {
   solution.converged = solution.error_bound <= solution.tolerance;
   if (solution.converged) return;
@@ -57,7 +58,9 @@ void Judge(const Limits& limits, const Run& run, Solution& solution) {
   for (const double value : solution.values) {
     if (std::isfinite(value)) magnitude = std::max(magnitude, std::abs(value));
   }
-  if (solution.criterion.horizon || solution.error_bound <= 64 * kUnitRoundoff * magnitude) {
+  const bool mixing = run.mixed() && solution.error_bound <= 1e-8 * magnitude;
+  if (solution.criterion.horizon || mixing ||
+      solution.error_bound <= 64 * kUnitRoundoff * magnitude) {
     solution.converged = true;
     solution.tolerance = solution.error_bound;
   }
@@ -67,7 +70,8 @@ absl::StatusOr<Solution> SolveBy(const Approach& approach, const Model& model,
                                  const Criterion& criterion, const Limits& limits,
                                  Control& control) {
   const CancellationScope scope(&control);
-  Run run(control, limits.max_iterations);
+  const bool mixed = approach.evaluated != nullptr && approach.evaluated->stochastic();
+  Run run(control, limits.max_iterations, mixed);
   BELLMAN_ASSIGN_OR_RETURN(Question question, MakeQuestion(model, criterion, run));
   if (approach.evaluated != nullptr || approach.method == Method::Kind::kPolicyIteration) {
     RequirePolicyMemory(model.mdp(), approach.evaluated, run);

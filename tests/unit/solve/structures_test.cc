@@ -232,6 +232,29 @@ TEST(Precision, OfSmallGainsSurvivesATrapWithAHugePenalty) {
   EXPECT_NE(solution.choice[1], 2);
 }
 
+// The expected value was worked in exact fractions of the doubles below.
+TEST(Precision, CountsTheRoundingOfAPolicysMixture) {
+  Table table;
+  table.states = {{{0, {{0, 0.9, 1e6}, {1, 0.1, 1e6}}}, {1, {{0, 0.3, 1e6}, {1, 0.7, 1e6}}}},
+                  {{0, {{0, 0.4, -1e6}, {1, 0.6, -1e6}}}}};
+  const Model model = Must(samples::Upload(table));
+  const Policy even{{0, 0}, {0, 2, 3}, {{0, 0.5}, {1, 0.5}, {0, 1}}};
+  Control control;
+  const Solution solution = Must(
+      Evaluate(model, Must(ResolveCriterion(model, {.discount = 0.999999})), even, {}, control));
+  EXPECT_TRUE(solution.converged);
+  EXPECT_NEAR(solution.values[0], 1249999.6875295683, solution.error_bound);
+}
+
+TEST(Precision, OfAStagesChoiceIsNotSpoiltByAHugeValueElsewhere) {
+  Table table;
+  table.states = {{{0, {{0, 1, 0}}}, {1, {{1, 1, 0}}}}, {{0, {{1, 1, 1}}}}, {}};
+  table.terminal_values[2] = -1e18;
+  const Solution solution = Solved(table, {.horizon = 5});
+  EXPECT_EQ(solution.values[0], 4);
+  EXPECT_EQ(solution.choice[0], 1);
+}
+
 TEST(Totals, AreDeclinedByNameWhereGainsAndLossesCancel) {
   Table table;
   table.states = {{{0, {{1, 1, 1}}}}, {{0, {{0, 1, -1}}}}};
