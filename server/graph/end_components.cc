@@ -78,9 +78,13 @@ class EndComponentSearch {
   Components SplitStates(const std::vector<StateId>& states) {
     for (uint32_t i = 0; i < states.size(); ++i) local_[states[i]] = i;
     Digraph graph;
+    std::vector<uint32_t> last_source(states.size(), Components::kNone);
     for (const StateId state : states) {
       ForEachLiveChoice(state, [&](const Move& move) {
-        for (const StateId next : move.next()) graph.target.push_back(local_[next]);
+        for (const StateId next : move.next()) {
+          if (std::exchange(last_source[local_[next]], state) != state)
+            graph.target.push_back(local_[next]);
+        }
       });
       graph.EndNode();
     }

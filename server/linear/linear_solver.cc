@@ -36,6 +36,13 @@ void TakeWholeSteps(Multigrid& preconditioner, ConjugateResiduals& search, Vecto
 
 }  // namespace
 
+bool LinearSolver::HasMemory(uint64_t bytes) {
+  uint64_t& granted = shared_grant_ != nullptr ? *shared_grant_ : own_grant_;
+  if (bytes > granted && !control_.TryReserve(bytes - granted)) return false;
+  granted = std::max(granted, bytes);
+  return true;
+}
+
 std::optional<Vector> LinearSolver::Solve(const LinearSystem& system, const Vector& right_side,
                                           double target) {
   std::optional<Vector> x = Try(system, right_side, target);
@@ -51,10 +58,8 @@ std::optional<Vector> LinearSolver::Try(const LinearSystem& system, const Vector
     DenseFactors(system).Solve(x);
     return x;
   }
-  reserved_ = reserved_ || stage_ == Stage::kSparseLu ||
-              control_.TryReserve((60 * system.column.size()) +
-                                  (((16 * kDirections) + 120) * system.size()));
-  if (!reserved_) return std::nullopt;
+  const uint64_t bytes = (60 * system.column.size()) + (((16 * kDirections) + 120) * system.size());
+  if (stage_ != Stage::kSparseLu && !HasMemory(bytes)) return std::nullopt;
   Vector x(system.size(), 0.0);
   Vector residual = right_side;
   target = std::max(target, kLeastReduction * LargestMagnitude(residual));
@@ -74,7 +79,8 @@ std::optional<Vector> LinearSolver::Try(const LinearSystem& system, const Vector
     stage_ = stage_ == Stage::kGaussSeidel ? Stage::kMultigrid : Stage::kSparseLu;
   }
   method_ = "sparse LU";
-  return SolveBySparseLu(system, right_side, control_);
+  return SolveBySparseLu(system, right_side, control_,
+                         [&](uint64_t needed) { return HasMemory(needed); });
 }
 
 // Gives up, with x and its residual in step, when a run of steps gains less than a digit.

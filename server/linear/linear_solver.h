@@ -20,8 +20,10 @@ class LinearSolver {
   // Systems up to this size are solved by dense elimination, unless sparse LU comes first.
   static constexpr uint32_t kDenseSize = 128;
 
-  LinearSolver(const Control& control, Stage first, Stage last)
-      : control_(control), stage_(first), last_(last) {}
+  // `granted` is the memory that solvers before this one reserved and no longer use; it is kept
+  // up to date.
+  LinearSolver(const Control& control, Stage first, Stage last, uint64_t* granted = nullptr)
+      : control_(control), stage_(first), last_(last), shared_grant_(granted) {}
 
   // An x whose residual is nowhere over `target`, or as near as rounding allows. Empty if the last
   // stage fails, memory is refused or time runs out.
@@ -33,14 +35,16 @@ class LinearSolver {
   std::string_view method() const { return method_; }
 
  private:
+  bool HasMemory(uint64_t bytes);
   std::optional<Vector> Try(const LinearSystem& system, const Vector& right_side, double target);
   bool Iterate(const LinearSystem& system, Vector& x, Vector& residual, double target);
 
   const Control& control_;
   Stage stage_;
   Stage last_;
+  uint64_t* shared_grant_;
+  uint64_t own_grant_ = 0;
   std::vector<Aggregates> groups_;
-  bool reserved_ = false;
   bool failed_ = false;
   std::string_view method_;
 };

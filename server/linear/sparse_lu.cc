@@ -104,16 +104,18 @@ Vector FactorAndSolve(const Ordered& ordered, const Vector& right_side) {
 }  // namespace
 
 std::optional<Vector> SolveBySparseLu(const LinearSystem& system, const Vector& right_side,
-                                      const Control& control) {
+                                      const Control& control,
+                                      absl::FunctionRef<bool(uint64_t)> has_memory) {
   const size_t entries = system.column.size() + system.size();
-  if (entries > kMostFactorEntries / 2 || !control.TryReserve(160 * entries)) return std::nullopt;
+  if (entries > kMostFactorEntries / 2 || !has_memory(160 * entries)) return std::nullopt;
   const bool quick = entries < kQuickEntries;
   const auto ordered = Abandonably(
       quick, [system] { return std::make_shared<const Ordered>(OrderForElimination(system)); },
       control);
   if (!ordered) return std::nullopt;
   const std::optional<double> filled = CountFactorEntries((*ordered)->pattern);
-  if (!filled || !control.TryReserve(static_cast<uint64_t>(48 * *filled) + (400 * system.size()))) {
+  if (!filled ||
+      !has_memory((160 * entries) + static_cast<uint64_t>(48 * *filled) + (400 * system.size()))) {
     return std::nullopt;
   }
   std::optional<Vector> solution = Abandonably(

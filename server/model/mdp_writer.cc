@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "server/base/cancellation.h"
 #include "server/base/parallel.h"
 
 namespace bellman {
@@ -13,6 +14,7 @@ Mdp WriteMdp(StateId state_count, absl::FunctionRef<void(StateId, ChoiceWriter&)
   ParallelRanges(state_count, kBlockStates, [&](size_t first, size_t last) {
     ChoiceWriter writer;
     for (size_t state = first; state < last; ++state) {
+      PollCancellation();
       write(static_cast<StateId>(state), writer);
       writer.moves_.choice_begin.push_back(writer.moves_.rows.size());
     }

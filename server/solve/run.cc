@@ -40,9 +40,8 @@ void Run::RequireMemory(const Mdp& mdp, int copies) const {
 }
 
 bool Run::TryMemory(Use use, uint64_t bytes) const {
-  uint64_t& granted = (*granted_)[static_cast<size_t>(use)];
-  if (bytes > granted && !control_.TryReserve(bytes - granted)) return false;
-  granted = std::max(granted, bytes);
+  if (bytes > granted(use) && !control_.TryReserve(bytes - granted(use))) return false;
+  granted(use) = std::max(granted(use), bytes);
   return true;
 }
 

@@ -44,7 +44,7 @@ bool ByLinearSolves(Iterate& iterate, double target, LinearSolver::Stage stage, 
   if (!dense && !run.TryMemory(Run::Use::kPolicy, 2 * PolicyBytes(mdp))) return false;
   if (stage == LinearSolver::Stage::kSparseLu && TooTangledToFactor(mdp)) return false;
   const std::string prefix = IsChain(mdp) ? "" : "policy iteration with ";
-  LinearSolver solver(run.control(), stage, stage);
+  LinearSolver solver(run.control(), stage, stage, &run.granted(Run::Use::kLinear));
   bool falls_apart = !dense && !prefix.empty();
   const auto evaluate = [&](Iterate& chain, double chain_target) {
     if (falls_apart) {
