@@ -78,7 +78,7 @@ def test_a_server_that_cannot_start_says_why(monkeypatch, tmp_path):
 
 
 def test_ctrl_c_cancels_the_servers_work(robot):
-    """Writers queue, so the edit returns only once the sweeps have stopped."""
+    """A solve queues behind sweeps, so it returns only once they have stopped."""
     main, fired = threading.get_ident(), []
 
     def press_ctrl_c_soon(_):
@@ -93,10 +93,11 @@ def test_ctrl_c_cancels_the_servers_work(robot):
             robot.sweep(10**12, time_limit=120, progress=press_ctrl_c_soon)
     finally:
         signal.signal(signal.SIGINT, previous)
-    editing = threading.Thread(target=robot.edit, kwargs={"slip": 0}, daemon=True)
-    editing.start()
-    editing.join(60)
-    assert not editing.is_alive()
+    solving = threading.Thread(target=robot.solve, daemon=True)
+    solving.start()
+    solving.join(60)
+    assert not solving.is_alive()
+    robot.edit(slip=0)
     assert robot.solve().start_value == approx(0.8, abs=1e-6)
 
 
