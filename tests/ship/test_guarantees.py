@@ -9,7 +9,7 @@ def existing_tests():
     """GoogleTest's as Suite.Name, and pytest's by their function's name."""
     names = set()
     for source in (ROOT / "tests").rglob("*.cc"):
-        found = re.findall(r"^(?:TEST|RC_GTEST)\w*\(\s*(\w+),\s*(\w+)", source.read_text(), re.M)
+        found = re.findall(r"^TEST\w*\(\s*(\w+),\s*(\w+)", source.read_text(), re.M)
         names.update(map(".".join, found))
     for source in (ROOT / "tests").rglob("test_*.py"):
         names.update(re.findall(r"^def (test_\w+)", source.read_text(), re.M))
