@@ -41,6 +41,13 @@ function(bellman_library name)
   target_link_libraries(bellman_${name} PUBLIC bellman_options ${ARGN})
 endfunction()
 
+# bellman_optimize(NAME): a higher level for bellman_NAME, where a solve spends its time.
+function(bellman_optimize name)
+  if(NOT BELLMAN_SANITIZE)
+    target_compile_options(bellman_${name} PRIVATE $<$<CONFIG:Release>:-O3>)
+  endif()
+endfunction()
+
 # bellman_program(NAME DEPENDENCY...): the program NAME, from main.cc.
 function(bellman_program name)
   add_executable(${name} main.cc)

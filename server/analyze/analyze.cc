@@ -121,13 +121,11 @@ std::vector<double> StartChances(const Model& model, const Mdp& chain, std::opti
 // A stochastic policy's row is its choices' rows, one after another.
 StateId ArrivalUnder(const Model& model, const Policy& policy, StateId state, uint32_t entry) {
   uint32_t choice = policy.choice[state];
-  if (policy.stochastic()) {
-    for (uint64_t at = policy.share_begin[state]; at < policy.share_begin[state + 1]; ++at) {
-      choice = policy.shares[at].choice;
-      const uint32_t size = model.mdp().choices(state).row(choice).size;
-      if (entry < size) break;
-      entry -= size;
-    }
+  for (const Policy::Share& share : policy.SharesOf(state)) {
+    choice = share.choice;
+    const uint32_t size = model.mdp().choices(state).row(choice).size;
+    if (entry < size) break;
+    entry -= size;
   }
   return model.Arrival(state, choice, entry);
 }
@@ -166,13 +164,8 @@ uint64_t AnalysisBytes(const Mdp& mdp, const Policy& policy, bool searches_model
       bytes += kBytesForMove * mdp.choices(state).row(choice).size;
     };
     if (policy.choice[state] == kNoChoice) continue;
-    if (!policy.stochastic()) {
-      add(policy.choice[state]);
-      continue;
-    }
-    for (uint64_t at = policy.share_begin[state]; at < policy.share_begin[state + 1]; ++at) {
-      add(policy.shares[at].choice);
-    }
+    if (!policy.stochastic()) add(policy.choice[state]);
+    for (const Policy::Share& share : policy.SharesOf(state)) add(share.choice);
   }
   return bytes;
 }

@@ -51,6 +51,13 @@ class Control {
   double Seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
   bool OutOfTime() const { return time_limit < kInfinity && Seconds() >= time_limit; }
   bool TryReserve(uint64_t bytes) const { return !try_reserve || try_reserve(bytes); }
+  // For memory that is used again and again: raises `granted` to `bytes`, asking only for the rest.
+  bool TryReserveUpTo(uint64_t bytes, uint64_t& granted) const {
+    if (bytes <= granted) return true;
+    if (!TryReserve(bytes - granted)) return false;
+    granted = bytes;
+    return true;
+  }
 
   void Report(const Progress& progress) const {
     if (on_progress) on_progress(progress);

@@ -66,7 +66,7 @@ class RunFinder {
         extreme = kUpwards ? std::min(extreme, to) : std::max(extreme, to);
       }
     };
-    if (!choices.empty() && mdp_.blocks()[state >> kBlockShift].moves->shared_row.empty()) {
+    if (!choices.empty() && mdp_.blocks()[BlockOf(state)].moves->shared_row.empty()) {
       const Row last = choices.row(choices.size() - 1);
       include(choices.row(0).next, last.next + last.size);
     } else {

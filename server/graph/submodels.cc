@@ -208,8 +208,7 @@ Mdp PolicyChain(const Mdp& mdp, const Policy& policy) {
   const auto write = [&](StateId state, ChoiceWriter& writer) {
     if (policy.choice[state] == kNoChoice) return;
     const Policy::Share only{policy.choice[state], 1};
-    const std::span shares(policy.shares.data() + policy.share_begin[state],
-                           policy.shares.data() + policy.share_begin[state + 1]);
+    const std::span<const Policy::Share> shares = policy.SharesOf(state);
     WriteMixture(mdp.choices(state), shares.empty() ? std::span(&only, 1) : shares, writer);
   };
   return WriteMdp(mdp.state_count(), write, mdp.terminal_values());

@@ -37,10 +37,7 @@ void TakeWholeSteps(Multigrid& preconditioner, ConjugateResiduals& search, Vecto
 }  // namespace
 
 bool LinearSolver::HasMemory(uint64_t bytes) {
-  uint64_t& granted = shared_grant_ != nullptr ? *shared_grant_ : own_grant_;
-  if (bytes > granted && !control_.TryReserve(bytes - granted)) return false;
-  granted = std::max(granted, bytes);
-  return true;
+  return control_.TryReserveUpTo(bytes, shared_grant_ != nullptr ? *shared_grant_ : own_grant_);
 }
 
 std::optional<Vector> LinearSolver::Solve(const LinearSystem& system, const Vector& right_side,

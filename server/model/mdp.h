@@ -15,6 +15,10 @@ namespace bellman {
 inline constexpr uint32_t kBlockShift = 10;
 inline constexpr uint32_t kBlockStates = 1U << kBlockShift;
 
+inline uint32_t BlockOf(StateId state) { return state >> kBlockShift; }
+inline uint32_t InBlock(StateId state) { return state & (kBlockStates - 1); }
+inline uint32_t BlockCount(StateId states) { return BlockOf(states + kBlockStates - 1); }
+
 // The choices of a block's states, and where they lead.
 struct BlockMoves {
   // State i of the block has choices [choice_begin[i], choice_begin[i + 1]); none if terminal.
@@ -89,14 +93,14 @@ class Mdp {
   uint64_t entry_count() const { return entry_count_; }
 
   Choices choices(StateId state) const {
-    return {blocks_[state >> kBlockShift], shared_rows_.get(), state & (kBlockStates - 1)};
+    return {blocks_[BlockOf(state)], shared_rows_.get(), InBlock(state)};
   }
   // Whether the state has no choice. Also true of end().
   bool terminal(StateId state) const { return state == end() || choices(state).empty(); }
   // The model-wide number of the state's choice 0, for arrays with an entry for each choice.
   uint64_t first_choice(StateId state) const {
-    const size_t block = state >> kBlockShift;
-    return first_choice_[block] + blocks_[block].moves->choice_begin[state & (kBlockStates - 1)];
+    const size_t block = BlockOf(state);
+    return first_choice_[block] + blocks_[block].moves->choice_begin[InBlock(state)];
   }
   double terminal_value(StateId state) const {
     return terminal_values_ && state != end() ? (*terminal_values_)[state] : 0.0;

@@ -10,7 +10,7 @@ namespace bellman {
 
 Mdp WriteMdp(StateId state_count, absl::FunctionRef<void(StateId, ChoiceWriter&)> write,
              TerminalValues terminal_values) {
-  std::vector<Block> blocks((size_t{state_count} + kBlockStates - 1) / kBlockStates);
+  std::vector<Block> blocks(BlockCount(state_count));
   ParallelRanges(state_count, kBlockStates, [&](size_t first, size_t last) {
     ChoiceWriter writer;
     for (size_t state = first; state < last; ++state) {

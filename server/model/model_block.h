@@ -96,8 +96,4 @@ class ListedChoices {
   const uint32_t* action_ = nullptr;
 };
 
-inline uint32_t BlockOf(StateId state) { return state >> kBlockShift; }
-inline uint32_t InBlock(StateId state) { return state & (kBlockStates - 1); }
-inline uint32_t BlockCount(StateId states) { return BlockOf(states + kBlockStates - 1); }
-
 }  // namespace bellman

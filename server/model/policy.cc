@@ -6,8 +6,7 @@
 namespace bellman {
 
 int32_t StageChanges::ChoiceAt(StateId state, uint32_t stage, int32_t first_choice) const {
-  if (begin.empty()) return first_choice;
-  const std::span own(changes.data() + begin[state], changes.data() + begin[state + 1]);
+  const std::span<const Change> own = Of(state);
   const auto later = std::ranges::upper_bound(own, stage, {}, &Change::stage);
   return later == own.begin() ? first_choice : (later - 1)->choice;
 }

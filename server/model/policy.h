@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "server/model/rows.h"
@@ -27,6 +28,11 @@ struct Policy {
   std::vector<Share> shares = {};
 
   bool stochastic() const { return !share_begin.empty(); }
+  // Empty where `choice` says all.
+  std::span<const Share> SharesOf(StateId state) const {
+    if (!stochastic()) return {};
+    return {shares.data() + share_begin[state], shares.data() + share_begin[state + 1]};
+  }
 };
 
 // Where a finite-horizon policy departs from its first stage: each state's changes of choice.
@@ -40,6 +46,10 @@ struct StageChanges {
   std::vector<uint64_t> begin;
   std::vector<Change> changes;
 
+  std::span<const Change> Of(StateId state) const {
+    if (begin.empty()) return {};
+    return {changes.data() + begin[state], changes.data() + begin[state + 1]};
+  }
   // The choice of `state` at `stage`, given its choice at stage 0.
   int32_t ChoiceAt(StateId state, uint32_t stage, int32_t first_choice) const;
 };

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "server/base/status.h"
+#include "server/model/faults.h"
 #include "server/rpc/parsed_size.h"
 
 namespace bellman::rpc {
@@ -48,8 +49,8 @@ absl::StatusOr<bool> GrpcCall::Read(google::protobuf::Message& request) {
   }
   grpc::ProtoBufferReader reader(&request_);
   if (!request.ParseFromZeroCopyStream(&reader)) {
-    return absl::InvalidArgumentError(fmt::format(
-        "the request is not a valid {}, or has text that is not UTF-8", request.GetTypeName()));
+    return Invalid("the request is not a valid {}, or has text that is not UTF-8",
+                   request.GetTypeName());
   }
   return true;
 }

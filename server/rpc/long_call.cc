@@ -1,21 +1,18 @@
 #include "server/rpc/long_call.h"
 
-#include <fmt/core.h>
-
+#include "server/model/faults.h"
 #include "server/rpc/decode.h"
 
 namespace bellman::rpc {
 
 absl::Status CheckPositive(const char* field, double value) {
   if (value > 0 && value < kInfinity) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      fmt::format("{} is {}, and must be a positive number", field, value));
+  return Invalid("{} is {}, and must be a positive number", field, value);
 }
 
 absl::Status CheckLimits(const v1::Limits& limits) {
   if (!(limits.time_limit_seconds() >= 0)) {
-    return absl::InvalidArgumentError(fmt::format("time_limit_seconds is {}, and must be 0 or more",
-                                                  limits.time_limit_seconds()));
+    return Invalid("time_limit_seconds is {}, and must be 0 or more", limits.time_limit_seconds());
   }
   return limits.has_tolerance() ? CheckPositive("tolerance", limits.tolerance()) : absl::OkStatus();
 }

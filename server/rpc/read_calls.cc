@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "server/model/faults.h"
 #include "server/model/quote.h"
 #include "server/rpc/handlers.h"
 #include "server/rpc/long_call.h"
@@ -18,8 +19,8 @@ absl::StatusOr<Snapshot> ReadSolved(Sessions& sessions, const std::string& name,
 
 absl::Status CheckState(const Model& model, uint32_t number) {
   if (number < model.mdp().state_count()) return absl::OkStatus();
-  return absl::InvalidArgumentError(fmt::format("there is no state number {}: the model has {}",
-                                                number, model.mdp().state_count()));
+  return Invalid("there is no state number {}: the model has {}", number,
+                 model.mdp().state_count());
 }
 
 absl::StatusOr<std::vector<StateId>> StatesAskedFor(const v1::QueryRequest& request,

@@ -1,9 +1,9 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 
 #include "server/base/status.h"
 #include "server/model/builder.h"
+#include "server/model/faults.h"
 #include "server/rpc/decode.h"
 #include "server/rpc/encode.h"
 #include "server/rpc/handlers.h"
@@ -84,8 +84,7 @@ absl::Status ListSessions(Sessions& sessions, const v1::ListSessionsRequest& req
   constexpr int kDefaultPage = 100;
   constexpr int kMaxPage = 1000;
   if (request.page_size() < 0) {
-    return absl::InvalidArgumentError(
-        fmt::format("page_size is {}, and must not be negative", request.page_size()));
+    return Invalid("page_size is {}, and must not be negative", request.page_size());
   }
   const int size =
       request.page_size() == 0 ? kDefaultPage : std::min(request.page_size(), kMaxPage);

@@ -1,5 +1,5 @@
-#include <fmt/core.h>
 
+#include "server/model/faults.h"
 #include "server/rpc/decode.h"
 #include "server/rpc/handlers.h"
 #include "server/rpc/long_call.h"
@@ -36,8 +36,7 @@ absl::StatusOr<EvaluationMethod> DecodeMethod(v1::EvaluationMethod method) {
     case v1::EVALUATION_METHOD_SWEEPS:
       return EvaluationMethod::kSweeps;
     default:
-      return absl::InvalidArgumentError(
-          fmt::format("method is {}, which is no EvaluationMethod", static_cast<int>(method)));
+      return Invalid("method is {}, which is no EvaluationMethod", static_cast<int>(method));
   }
 }
 
@@ -69,9 +68,6 @@ absl::Status PolicyIterate(Sessions& sessions, const v1::PolicyIterateRequest& r
                     const Limits& limits) -> absl::StatusOr<Solution> {
     BELLMAN_ASSIGN_OR_RETURN(const std::optional<Policy> start,
                              FindPolicy(job.model(), request.has_policy(), request.policy()));
-    if (start && start->stochastic()) {
-      return absl::InvalidArgumentError("the policy to start from must take one action a state");
-    }
     return bellman::PolicyIterate(job.model(), criterion, limits, job.control(),
                                   start ? &*start : nullptr);
   };

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "server/model/faults.h"
 #include "server/rpc/encode.h"
 
 namespace bellman::rpc {
@@ -28,8 +29,7 @@ absl::Status CheckStage(uint32_t stage, const Criterion& criterion) {
 
 absl::Status CheckOutput(const v1::Output& output, const Criterion& criterion) {
   if (!v1::View_IsValid(output.view())) {
-    return absl::InvalidArgumentError(
-        fmt::format("output.view is {}, which is no View", static_cast<int>(output.view())));
+    return Invalid("output.view is {}, which is no View", static_cast<int>(output.view()));
   }
   if (output.stage() != 0 && (output.runner_up() || output.ties())) {
     return absl::InvalidArgumentError("runners-up and ties are known for stage 0 only");

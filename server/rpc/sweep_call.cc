@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "server/model/faults.h"
 #include "server/model/limits.h"
 #include "server/model/quote.h"
 #include "server/rpc/decode.h"
@@ -15,9 +16,8 @@ namespace {
 absl::Status SetValue(const Model& model, StateId state, double value,
                       std::vector<double>& values) {
   if (!(std::abs(value) <= kMaxMagnitude)) {
-    return absl::InvalidArgumentError(
-        fmt::format("the value of state {} is {}, and must be a number no larger than {}",
-                    Quote(model.StateName(state)), value, kMaxMagnitude));
+    return Invalid("the value of state {} is {}, and must be a number no larger than {}",
+                   Quote(model.StateName(state)), value, kMaxMagnitude);
   }
   values[state] = value;
   return absl::OkStatus();
@@ -32,8 +32,8 @@ absl::StatusOr<std::vector<double>> FirstValues(const v1::SweepRequest& request,
 
   values.resize(count);
   if (!request.values().empty() && Span(request.values()).size() != count) {
-    return absl::InvalidArgumentError(fmt::format(
-        "values has {} entries, and the model has {} states", request.values_size(), count));
+    return Invalid("values has {} entries, and the model has {} states", request.values_size(),
+                   count);
   }
   for (int state = 0; state < request.values_size(); ++state) {
     BELLMAN_RETURN_IF_ERROR(SetValue(model, state, request.values(state), values));
@@ -59,8 +59,8 @@ absl::StatusOr<SweepOptions> DecodeOptions(const v1::SweepRequest& request, cons
   }
   for (const uint64_t sweep : request.snapshots()) {
     if (sweep < 1 || sweep > options.count) {
-      return absl::InvalidArgumentError(fmt::format(
-          "a snapshot is after sweep {}, but the sweeps are 1 to {}", sweep, options.count));
+      return Invalid("a snapshot is after sweep {}, but the sweeps are 1 to {}", sweep,
+                     options.count);
     }
     options.snapshots.push_back(sweep);
   }

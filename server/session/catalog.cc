@@ -8,6 +8,7 @@
 #include <random>
 
 #include "server/base/status.h"
+#include "server/model/faults.h"
 #include "server/model/quote.h"
 
 namespace bellman {
@@ -44,9 +45,9 @@ absl::Status Catalog::CheckRoom(std::string_view name) const {
 
 absl::StatusOr<std::string> Catalog::NewName(std::string_view name) const {
   if (!ValidName(name)) {
-    return absl::InvalidArgumentError(fmt::format(
+    return Invalid(
         R"(the session name {} must be at most 128 ASCII letters, digits, ".", "_" and "-")",
-        Quote(name)));
+        Quote(name));
   }
   std::string chosen = name.empty() ? MadeUpName() : std::string(name);
   const std::scoped_lock lock(mutex_);

@@ -29,13 +29,11 @@ struct PolicyView {
   // Empty where `choice` says all.
   std::span<const Policy::Share> SharesOf(StateId state) const {
     if (stochastic == nullptr) return {};
-    const Policy::Share* const shares = stochastic->shares.data();
-    return {shares + stochastic->share_begin[state], shares + stochastic->share_begin[state + 1]};
+    return stochastic->SharesOf(state);
   }
   std::span<const StageChanges::Change> ChangesOf(StateId state) const {
     if (later_stages == nullptr) return {};
-    const StageChanges::Change* const changes = later_stages->changes.data();
-    return {changes + later_stages->begin[state], changes + later_stages->begin[state + 1]};
+    return later_stages->Of(state);
   }
 
   std::span<const int32_t> choice;

@@ -119,8 +119,8 @@ HWY_INLINE Change Compare(const double* values, const double* backed, size_t sta
 
 Change Tile(const Problem& problem, const Backup::Tile& tile, const double* values,
             const double* shared_products, double* backed, const BackupOptions& options) {
-  const Block& block = problem.mdp.blocks()[tile.first >> kBlockShift];
-  const uint32_t* begin = block.moves->choice_begin.data() + (tile.first & (kBlockStates - 1));
+  const Block& block = problem.mdp.blocks()[BlockOf(tile.first)];
+  const uint32_t* begin = block.moves->choice_begin.data() + InBlock(tile.first);
   const uint32_t first_choice = begin[0];
   const uint32_t count = begin[tile.states] - first_choice;
 

@@ -104,7 +104,6 @@ StagedAnswer SolveHorizon(const Problem& problem, uint32_t horizon, Values final
   } else if (stage > 0) {
     error += left * (change.largest() + (2 * error));
   }
-  if (horizon == 0) backup(values, later_values, {.choice = &choice});
   const double loss = stage == 0 || change.largest() == 0 ? 3 * error : kInfinity;
   return {{std::move(values), std::move(choice), {error, loss}},
           std::move(later_values),

@@ -13,7 +13,7 @@ struct StagedAnswer {
   StageChanges later;
 };
 
-// Backward induction over `horizon` moves from `final_values`, which may be minus infinity.
+// Backward induction over one move or more from `final_values`, which may be minus infinity.
 StagedAnswer SolveHorizon(const Problem& problem, uint32_t horizon, Values final_values, Run& run);
 
 }  // namespace bellman

@@ -18,9 +18,9 @@ T* RoomFor(Buffer<T>& buffer, size_t used, size_t more) {
 // Left as a call, this would be removed for having no effect.
 [[gnu::always_inline]] inline void PrefetchStates(const Mdp& mdp, std::span<const StateId> states) {
   for (const StateId state : states) {
-    const Block& block = mdp.blocks()[state >> kBlockShift];
+    const Block& block = mdp.blocks()[BlockOf(state)];
     const BlockMoves& moves = *block.moves;
-    const uint32_t first = moves.choice_begin[state & (kBlockStates - 1)];
+    const uint32_t first = moves.choice_begin[InBlock(state)];
     __builtin_prefetch(block.rewards->reward.data() + first);
     __builtin_prefetch((moves.shared_row.empty() ? moves.rows.begin : moves.shared_row).data() +
                        first);

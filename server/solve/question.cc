@@ -22,7 +22,7 @@ class Goal {
  public:
   static absl::StatusOr<Goal> Find(const Model& model, const std::string& label) {
     BELLMAN_ASSIGN_OR_RETURN(const std::vector<StateId> states, model.LabelledStates(label));
-    Goal goal(model, label == "terminal");
+    Goal goal(model, label == kTerminalLabel);
     for (const StateId state : states) goal.states_[state] = 1;
     return goal;
   }
@@ -167,9 +167,7 @@ void RequirePolicyMemory(const Mdp& mdp, const Policy* policy, const Run& run) {
   if (!run.control().TryReserve(PolicyBytes(mdp))) throw std::bad_alloc();
 }
 
-ChoiceVector ChoicesIn(const Question& question, const Policy& policy) {
-  const Mdp& mdp = question.problem.mdp;
-  ChoiceVector choice = policy.choice;
+ChoiceVector ChoicesIn(const Mdp& mdp, ChoiceVector choice) {
   choice.resize(mdp.state_count(), kNoChoice);
   for (StateId state = 0; state < mdp.state_count(); ++state) {
     choice[state] = mdp.terminal(state) ? kNoChoice : std::max(choice[state], 0);
@@ -178,7 +176,7 @@ ChoiceVector ChoicesIn(const Question& question, const Policy& policy) {
 }
 
 Question Following(Question question, const Policy& policy) {
-  Policy own{ChoicesIn(question, policy), policy.share_begin, policy.shares};
+  Policy own{ChoicesIn(question.problem.mdp, policy.choice), policy.share_begin, policy.shares};
   if (own.stochastic()) own.share_begin.resize(own.choice.size() + 1, own.shares.size());
   question.problem.mdp = PolicyChain(question.problem.mdp, own);
   return question;

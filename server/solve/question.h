@@ -25,8 +25,9 @@ absl::StatusOr<Question> MakeQuestion(const Model& model, const Criterion& crite
 // Makes sure of memory for the chain of a policy, or of a typical one if null.
 void RequirePolicyMemory(const Mdp& mdp, const Policy* policy, const Run& run);
 
-// A policy's choices, for the question's states.
-ChoiceVector ChoicesIn(const Question& question, const Policy& policy);
+// Carries choices between a model and its question: exactly the states of `mdp` that have a choice
+// get one, the first if `choice` has none for them.
+ChoiceVector ChoicesIn(const Mdp& mdp, ChoiceVector choice);
 
 // The same question of the policy's Markov chain.
 Question Following(Question question, const Policy& policy);

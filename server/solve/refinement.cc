@@ -40,7 +40,7 @@ Problem Refinement::Remainder(double offset) const {
   });
   const auto write = [&](StateId state, double* rewards) {
     const Choices choices = mdp.choices(state);
-    const Buffer<uint32_t>& shared_row = mdp.blocks()[state >> kBlockShift].moves->shared_row;
+    const Buffer<uint32_t>& shared_row = mdp.blocks()[BlockOf(state)].moves->shared_row;
     for (uint32_t choice = 0; choice < choices.size(); ++choice) {
       const Wide expected = shared_row.empty() ? Expectation(choices.row(choice), base_)
                                                : shared[shared_row[choices.first() + choice]];

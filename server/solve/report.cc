@@ -24,14 +24,6 @@ std::vector<double> UserValues(const Model& model, const Criterion& criterion,
   return user;
 }
 
-ChoiceVector UserChoices(const Model& model, ChoiceVector choice) {
-  choice.resize(model.mdp().state_count());
-  for (StateId state = 0; state < choice.size(); ++state) {
-    choice[state] = model.mdp().terminal(state) ? kNoChoice : std::max(choice[state], 0);
-  }
-  return choice;
-}
-
 std::vector<InfiniteLoop> FindInfiniteLoops(const Model& model, const Question& question,
                                             const Answer& answer) {
   if (question.problem.discount < 1 ||

@@ -14,9 +14,6 @@ namespace bellman {
 std::vector<double> UserValues(const Model& model, const Criterion& criterion,
                                const Values& values);
 
-// A choice for exactly the model's states that have one.
-ChoiceVector UserChoices(const Model& model, ChoiceVector choice);
-
 // The recurrent classes of the answer's policy among the states of infinite value.
 std::vector<InfiniteLoop> FindInfiniteLoops(const Model& model, const Question& question,
                                             const Answer& answer);

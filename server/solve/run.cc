@@ -40,9 +40,7 @@ void Run::RequireMemory(const Mdp& mdp, int copies) const {
 }
 
 bool Run::TryMemory(Use use, uint64_t bytes) const {
-  if (bytes > granted(use) && !control_.TryReserve(bytes - granted(use))) return false;
-  granted(use) = std::max(granted(use), bytes);
-  return true;
+  return control_.TryReserveUpTo(bytes, granted(use));
 }
 
 void Run::Step(Progress progress) {

@@ -79,7 +79,9 @@ absl::StatusOr<Solution> SolveBy(const Approach& approach, const Model& model,
   if (approach.evaluated != nullptr) question = Following(std::move(question), *approach.evaluated);
   Request request{approach.method, limits.tolerance.value_or(DefaultTolerance(model, criterion))};
   if (approach.warm) StartFrom(*approach.warm, model, criterion, question, request);
-  if (approach.start != nullptr) request.choice = ChoicesIn(question, *approach.start);
+  if (approach.start != nullptr) {
+    request.choice = ChoicesIn(question.problem.mdp, approach.start->choice);
+  }
 
   Solution solution;
   solution.criterion = criterion;
@@ -100,7 +102,7 @@ absl::StatusOr<Solution> SolveBy(const Approach& approach, const Model& model,
   if (approach.evaluated != nullptr) {
     solution.choice = approach.evaluated->choice;
   } else {
-    solution.choice = UserChoices(model, std::move(answer.choice));
+    solution.choice = ChoicesIn(model.mdp(), std::move(answer.choice));
     solution.policy_loss_bound = answer.bounds.policy_loss;
   }
   solution.tolerance = request.tolerance;
@@ -139,8 +141,7 @@ absl::StatusOr<Solution> PolicyIterate(const Model& model, const Criterion& crit
                                        const Limits& limits, Control& control,
                                        const Policy* start) {
   if (start != nullptr && start->stochastic()) {
-    return absl::InvalidArgumentError(
-        "policy iteration starts from one action a state; this policy is stochastic");
+    return absl::InvalidArgumentError("the policy to start from must take one action a state");
   }
   return SolveBy({.method = Method::Kind::kPolicyIteration, .start = start}, model, criterion,
                  limits, control);

@@ -69,13 +69,13 @@ class WorkingValues {
     if (options_.policy == nullptr && doomed_.empty()) {
       iterate_.set_choice({});
       iterate_.Greedy();
-      return UserChoices(model_, iterate_.choice());
+      return ChoicesIn(model_.mdp(), iterate_.choice());
     }
     const Values values = WithDoom();
     Values backed(values.size());
     ChoiceVector choice(whole_.problem.mdp.state_count(), kNoChoice);
     Backup(whole_.problem)(values, backed, {.choice = &choice, .slack = iterate_.Noise() / 2});
-    return UserChoices(model_, std::move(choice));
+    return ChoicesIn(model_.mdp(), std::move(choice));
   }
 
   // With a discount below 1.

@@ -42,7 +42,7 @@ void StartFrom(const WarmStart& warm, const Model& model, const Criterion& crite
   std::vector<StateId> unknown;
   for (StateId state = 0; state < earlier.values.size(); ++state) {
     if (mdp.terminal(state)) continue;
-    const size_t block = state >> kBlockShift;
+    const size_t block = BlockOf(state);
     const bool same = warm.model->mdp().blocks()[block].moves == model.mdp().blocks()[block].moves;
     request.choice[state] = same ? earlier.choice[state] : SameAction(warm, model, state);
     if (earlier.choice[state] != kNoChoice && std::isfinite(earlier.values[state])) {

@@ -104,6 +104,9 @@ TEST_F(Calls, BadRequestsAreRefusedWithTheirCause) {
   refused("ValueIterate", On("a", "stop_on_change: -1"), "stop_on_change");
   refused("Evaluate", On("a", "method: 9"), "method");
   refused("Evaluate", On("a", "policy { entries { state: 'A' action: 'fly' } }"), "fly");
+  refused("PolicyIterate",
+          On("a", "policy { states: [0, 0] actions: [0, 1] probabilities: [0.5, 0.5] }"),
+          "one action a state");
   refused("Sweep", On("a", "values: 1"), "2 states");
   refused("Sweep", On("a", "values: [inf, 0]"), "\"A\"");
   refused("Sweep", On("a", "snapshots: 2"), "snapshot");
