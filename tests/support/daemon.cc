@@ -7,9 +7,8 @@
 #include <thread>
 
 namespace bellman::test {
-namespace {
 
-std::vector<std::string> Command(const std::vector<std::string>& flags) {
+std::vector<std::string> DaemonCommand(const std::vector<std::string>& flags) {
   std::vector<std::string> command = {ProgramPath("bellmand"), "--exit-with-parent"};
   if (std::ranges::find(flags, "--listen") == flags.end()) {
     command.insert(command.end(), {"--listen", "127.0.0.1:0"});
@@ -18,10 +17,17 @@ std::vector<std::string> Command(const std::vector<std::string>& flags) {
   return command;
 }
 
-}  // namespace
+void Certify(const TempDir& folder, const std::string& name) {
+  const Finished made =
+      RunProgram({"openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
+                  "ec_paramgen_curve:prime256v1", "-nodes", "-days", "2", "-subj", "/CN=bellman",
+                  "-addext", "subjectAltName=DNS:bellman,IP:127.0.0.1", "-keyout",
+                  folder.Path(name + ".key"), "-out", folder.Path(name + ".pem")});
+  if (made.status != 0) throw std::runtime_error("openssl failed: " + made.err);
+}
 
 Daemon::Daemon(const std::vector<std::string>& flags, const Environment& environment)
-    : process_(Command(flags), environment) {
+    : process_(DaemonCommand(flags), environment) {
   constexpr std::string_view kPrefix = "listening on ";
   while (process_.Running()) {
     const std::string out = process_.out();

@@ -7,6 +7,13 @@
 
 namespace bellman::test {
 
+// The command line that Daemon runs.
+std::vector<std::string> DaemonCommand(const std::vector<std::string>& flags);
+
+// Makes NAME.pem, a certificate for "bellman" and 127.0.0.1 that signs itself, and NAME.key.
+// Throws if it cannot.
+void Certify(const TempDir& folder, const std::string& name);
+
 // A real bellmand, ready for calls once constructed. It ends with this object, or with the test.
 // A test that uses it needs add_dependencies(NAME_test bellmand).
 class Daemon {

@@ -161,17 +161,8 @@ TEST_F(Sessions, ASessionWithAHorizonTakesFinalValues) {
 
 class Security : public Shell {
  protected:
-  void Certify(const std::string& name) const {
-    ASSERT_EQ(Run("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes "
-                  "-days 2 -subj /CN=bellman -addext subjectAltName=DNS:bellman,IP:127.0.0.1 "
-                  "-keyout " +
-                  name + ".key -out " + name + ".pem")
-                  .status,
-              0);
-  }
-
   void ServeTls(const std::string& flag, const std::string& file) {
-    Certify("server");
+    Certify(folder_, "server");
     Serve({"--in-memory", "--tls-cert", folder_.Path("server.pem"), "--tls-key",
            folder_.Path("server.key"), flag, folder_.Path(file)});
   }
@@ -196,8 +187,8 @@ TEST_F(Security, ATokenTravelsOverTls) {
 }
 
 TEST_F(Security, AClientProvesItselfByCertificate) {
-  Certify("client");
-  Certify("stranger");
+  Certify(folder_, "client");
+  Certify(folder_, "stranger");
   ServeTls("--client-ca", "client.pem");
   const std::string trusting = solve_ + " --ca-file server.pem";
   EXPECT_THAT(Out(trusting + " --cert client.pem --key client.key"), HasSubstr("0.8115"));

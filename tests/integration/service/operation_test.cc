@@ -26,18 +26,10 @@ using Flags = std::vector<std::string>;
 
 class Security : public testing::Test {
  protected:
-  // Makes NAME.pem, a certificate for 127.0.0.1 that signs itself, and NAME.key.
-  void Certify(const std::string& name) {
-    const Finished made = RunProgram(
-        {"openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1",
-         "-nodes", "-days", "1", "-subj", "/CN=" + name, "-addext", "subjectAltName=IP:127.0.0.1",
-         "-keyout", files_.Path(name + ".key"), "-out", files_.Path(name + ".pem")});
-    ASSERT_EQ(made.status, 0) << made.err;
-  }
   std::string Text(const std::string& name) const { return ReadFile(files_.Path(name)); }
 
   Flags WithTls(Flags flags) {
-    Certify("server");
+    Certify(files_, "server");
     flags.insert(flags.end(), {"--in-memory", "--tls-cert", files_.Path("server.pem"), "--tls-key",
                                files_.Path("server.key")});
     return flags;
@@ -118,8 +110,8 @@ TEST_F(Security, TlsCarriesTheToken) {
 }
 
 TEST_F(Security, ClientCertificatesAreChecked) {
-  Certify("friend");
-  Certify("stranger");
+  Certify(files_, "friend");
+  Certify(files_, "stranger");
   Server server(WithTls({"--client-ca", files_.Path("friend.pem")}));
   const auto list_as = [&](const std::string& name) {
     Credentials credentials{.authority = Text("server.pem")};

@@ -58,12 +58,8 @@ double Server::Metric(const std::string& series) {
   return std::stod(text.substr(found + series.size() + 2));
 }
 
-Finished RunRefused(std::vector<std::string> flags, const Environment& environment) {
-  if (std::ranges::find(flags, "--listen") == flags.end()) {
-    flags.insert(flags.end(), {"--listen", "127.0.0.1:0"});
-  }
-  flags.insert(flags.begin(), {ProgramPath("bellmand"), "--exit-with-parent"});
-  Process process(flags, environment);
+Finished RunRefused(const std::vector<std::string>& flags, const Environment& environment) {
+  Process process(DaemonCommand(flags), environment);
   Eventually([&] { return !process.Running() || !process.out().empty(); });
   process.Signal(SIGTERM);
   const int status = process.Wait();

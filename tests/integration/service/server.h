@@ -35,7 +35,7 @@ class Server : public Daemon {
 };
 
 // Runs a bellmand that is expected not to start. One that does is ended, with a status of 0.
-Finished RunRefused(std::vector<std::string> flags, const Environment& environment = {});
+Finished RunRefused(const std::vector<std::string>& flags, const Environment& environment = {});
 
 // Whether `condition` comes to hold within a minute.
 bool Eventually(const std::function<bool()>& condition);

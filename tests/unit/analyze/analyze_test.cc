@@ -32,12 +32,7 @@ Solution Best(const Model& model, const Criterion& asked = {}) {
 
 // Analyses a Markov chain, with no discount.
 Analysis StudyChain(const Rows& rows, AnalyzeOptions options = {}) {
-  Table table;
-  for (const std::vector<Outcome>& row : rows) {
-    table.states.emplace_back();
-    if (!row.empty()) table.states.back()[0] = row;
-  }
-  const Model model = Must(Upload(table));
+  const Model model = Must(Upload(ChainTable(rows)));
   const Policy policy = Must(ResolvePolicy(model, {}));
   options.policy = &policy;
   return Study(model, options, {.discount = 1});
@@ -292,15 +287,20 @@ TEST(Chains, SharesAreRightOnALargeLatticeAndALargeRandomGraph) {
   tangle.ExpectShares();
 }
 
-TEST(Chains, AWalkOnALatticeWithAnOpenEdgeHasItsRadius) {
-  constexpr StateId kSide = 62;
-  Rows rows(kSide * kSide);
-  for (StateId y = 1; y + 1 < kSide; ++y) {
-    for (StateId at = y * kSide + 1; at + 1 < (y + 1) * kSide; ++at) {
-      rows[at] = {{at - 1, 0.25}, {at + 1, 0.25}, {at - kSide, 0.25}, {at + kSide, 0.25}};
+// A walk on a square that ends at its edge. Along each axis it steps `back` or `on`.
+Rows OpenLattice(StateId side, double back, double on) {
+  Rows rows(size_t{side} * side);
+  for (StateId y = 1; y + 1 < side; ++y) {
+    for (StateId at = y * side + 1; at + 1 < (y + 1) * side; ++at) {
+      rows[at] = {{at - 1, back}, {at + 1, on}, {at - side, back}, {at + side, on}};
     }
   }
-  const Analysis analysis = StudyChain(rows);
+  return rows;
+}
+
+TEST(Chains, AWalkOnALatticeWithAnOpenEdgeHasItsRadius) {
+  constexpr StateId kSide = 62;
+  const Analysis analysis = StudyChain(OpenLattice(kSide, 0.25, 0.25));
   EXPECT_NEAR(analysis.spectral_radius, std::cos(std::numbers::pi / (kSide - 1)), 1e-9);
   EXPECT_NEAR(analysis.all_shares[5], analysis.all_shares[5 * kSide], 1e-10);
 }
@@ -323,13 +323,7 @@ TEST(Chains, AWalkOnATorusWithOneExitTakesLongButEnds) {
 
 TEST(Chains, AStrongDriftOverALargeLatticeHasBoundsWellBelowOne) {
   constexpr StateId kSide = 122;
-  Rows rows(kSide * kSide);
-  for (StateId y = 1; y + 1 < kSide; ++y) {
-    for (StateId at = y * kSide + 1; at + 1 < (y + 1) * kSide; ++at) {
-      rows[at] = {{at - 1, 0.45}, {at + 1, 0.05}, {at - kSide, 0.45}, {at + kSide, 0.05}};
-    }
-  }
-  const Analysis analysis = StudyChain(rows);
+  const Analysis analysis = StudyChain(OpenLattice(kSide, 0.45, 0.05));
   const double radius = 4 * std::sqrt(0.45 * 0.05) * std::cos(std::numbers::pi / (kSide - 1));
   EXPECT_LE(analysis.spectral_radius_low, radius);
   EXPECT_GE(analysis.spectral_radius_high, radius);

@@ -30,12 +30,8 @@ absl::StatusOr<Simulation> Follow(const Model& model, const Criterion& asked,
 }
 
 Model Chain(const std::vector<std::vector<Outcome>>& rows, Table table = {}) {
-  for (const std::vector<Outcome>& row : rows) {
-    table.states.emplace_back();
-    if (!row.empty()) table.states.back()[0] = row;
-  }
   if (table.start.empty()) table.start = {{0, 1}};
-  return Must(Upload(table));
+  return Must(Upload(ChainTable(rows, std::move(table))));
 }
 
 std::vector<Trajectory> Pieces(const Model& model, const Criterion& criterion,

@@ -26,6 +26,14 @@ absl::Status AddFacts(const Table& table, ModelBuilder& builder) {
 
 }  // namespace
 
+Table ChainTable(const std::vector<std::vector<Outcome>>& rows, Table table) {
+  for (const std::vector<Outcome>& row : rows) {
+    table.states.emplace_back();
+    if (!row.empty()) table.states.back()[0] = row;
+  }
+  return table;
+}
+
 absl::StatusOr<Model> Upload(const Table& table, UploadHeader header, size_t chunk,
                              ReserveMemory reserve) {
   std::vector<uint32_t> choice_counts;

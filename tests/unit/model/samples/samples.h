@@ -44,7 +44,10 @@ struct Table {
   std::map<StateId, double> start = {};
 };
 
-// Uploads it as compressed rows, with the outcomes in chunks of `chunk`.
+// Adds a state for each row to `table`: with that one choice, or terminal if the row is empty.
+Table ChainTable(const std::vector<std::vector<Outcome>>& rows, Table table = {});
+
+// Uploads a table as compressed rows, with the outcomes in chunks of `chunk`.
 absl::StatusOr<Model> Upload(const Table& table, UploadHeader header = {}, size_t chunk = 1 << 16,
                              ReserveMemory reserve = {});
 
