@@ -11,7 +11,10 @@ namespace {
 // rank it is known to reach, and kFinished once its component is out.
 class ComponentSearch {
  public:
-  explicit ComponentSearch(const Digraph& graph) : graph_(graph), rank_(graph.size(), 0) {}
+  explicit ComponentSearch(const Digraph& graph) : graph_(graph), rank_(graph.size(), 0) {
+    path_.reserve(graph.size());
+    waiting_.reserve(graph.size());
+  }
 
   // Calls `emit` with each component's nodes.
   template <typename Emit>

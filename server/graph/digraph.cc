@@ -20,17 +20,18 @@ class TargetWriter {
   }
 
   // A node's own number is dropped like a repeat.
-  void Add(uint32_t node, std::span<const uint32_t> targets, uint32_t skipped) {
-    uint32_t* out = graph_.target.data();
+  void Add(uint32_t node, std::span<const uint32_t> targets) {
+    uint32_t* out = graph_.target.data() + size_;
     for (const uint32_t target : targets) {
       const uint64_t edge = (uint64_t{node} << 32) | target;
       uint64_t& recent = recent_[(target * 0x9E3779B1U) >> 24];
-      out[size_] = target;
-      size_ += static_cast<size_t>(recent != edge) & static_cast<size_t>(target != node) &
-               static_cast<size_t>(target != skipped);
+      *out = target;
+      out += static_cast<size_t>(recent != edge) & static_cast<size_t>(target != node);
       recent = edge;
     }
+    size_ = out - graph_.target.data();
   }
+  void AddOne(uint32_t target) { graph_.target[size_++] = target; }
   void EndNode() { graph_.begin.push_back(size_); }
   void Finish() {
     graph_.target = Buffer<uint32_t>(graph_.target.data(), graph_.target.data() + size_);
@@ -42,35 +43,42 @@ class TargetWriter {
   size_t size_ = 0;
 };
 
-Digraph BlockSuccessors(const Mdp& mdp, size_t block) {
+Digraph BlockSuccessors(const Mdp& mdp, size_t block, const ChoiceSet* allowed) {
   const BlockMoves& moves = *mdp.blocks()[block].moves;
-  Digraph graph;
-  if (!moves.shared_row.empty()) {
-    graph.begin.assign(moves.choice_begin.begin(), moves.choice_begin.end());
-    graph.target = moves.shared_row;
-    for (uint32_t& row : graph.target) row += mdp.state_count();
-    return graph;
-  }
+  const auto first_state = static_cast<StateId>(block * kBlockStates);
+  const uint8_t* keep =
+      allowed == nullptr ? nullptr : allowed->data() + mdp.first_choice(first_state);
   const Rows& rows = moves.rows;
-  TargetWriter writer(graph, rows.entry_count());
+  Digraph graph;
+  graph.begin.reserve(moves.choice_begin.size());
+  TargetWriter writer(graph, size_t{rows.entry_count()} + moves.shared_row.size());
   for (uint32_t i = 0; i < moves.state_count(); ++i) {
-    writer.Add(static_cast<uint32_t>((block * kBlockStates) + i),
-               {rows.next.data() + rows.begin[moves.choice_begin[i]],
-                rows.next.data() + rows.begin[moves.choice_begin[i + 1]]},
-               mdp.end());
+    const uint32_t last = moves.choice_begin[i + 1];
+    for (uint32_t choice = moves.choice_begin[i]; choice < last; ++choice) {
+      if (keep != nullptr && keep[choice] == 0) continue;
+      if (!moves.shared_row.empty()) {
+        writer.AddOne(mdp.end() + 1 + moves.shared_row[choice]);
+        continue;
+      }
+      const StateId* first_next = rows.next.data() + rows.begin[choice];
+      if (keep == nullptr) choice = last - 1;  // the state's rows are one stretch
+      writer.Add(first_state + i, {first_next, rows.next.data() + rows.begin[choice + 1]});
+    }
     writer.EndNode();
   }
   writer.Finish();
   return graph;
 }
 
-Digraph SharedRowSuccessors(const Mdp& mdp) {
+// The end, and then the shared rows.
+Digraph OtherSuccessors(const Mdp& mdp) {
   Digraph graph;
+  graph.EndNode();
   if (!mdp.shared_rows()) return graph;
   const Rows& rows = *mdp.shared_rows();
   TargetWriter writer(graph, rows.entry_count());
   for (uint32_t row = 0; row < rows.size(); ++row) {
-    writer.Add(mdp.state_count() + row, {rows[row].next, rows[row].size}, mdp.end());
+    writer.Add(mdp.end() + 1 + row, {rows[row].next, rows[row].size});
     writer.EndNode();
   }
   writer.Finish();
@@ -100,11 +108,21 @@ Digraph Concatenated(const std::vector<Digraph>& parts) {
 
 }  // namespace
 
-Digraph Successors(const Mdp& mdp) {
+Digraph Successors(const Mdp& mdp, const ChoiceSet* allowed) {
   std::vector<Digraph> parts(mdp.blocks().size());
-  ParallelFor(parts.size(), [&](size_t block) { parts[block] = BlockSuccessors(mdp, block); });
-  parts.push_back(SharedRowSuccessors(mdp));
+  ParallelFor(parts.size(),
+              [&](size_t block) { parts[block] = BlockSuccessors(mdp, block, allowed); });
+  parts.push_back(OtherSuccessors(mdp));
   return Concatenated(parts);
+}
+
+Digraph Reversed(const Digraph& graph) {
+  return FromEdges(graph.size(), [&](const auto& add) {
+    for (uint32_t node = 0; node < graph.size(); ++node) {
+      PollCancellation(node);
+      for (const uint32_t target : graph[node]) add(target, node);
+    }
+  });
 }
 
 }  // namespace bellman

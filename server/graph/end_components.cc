@@ -18,7 +18,7 @@ class EndComponentSearch {
  public:
   EndComponentSearch(const Mdp& mdp, ChoiceSet allowed)
       : mdp_(mdp),
-        predecessors_(mdp, &allowed),
+        predecessors_(mdp, allowed),
         alive_(std::move(allowed)),
         choices_left_(size_t{mdp.end()} + 1, 0),
         part_(size_t{mdp.end()} + 1, 0),
@@ -39,6 +39,10 @@ class EndComponentSearch {
       Candidate candidate = std::move(candidates_.back());
       candidates_.pop_back();
       Split(std::move(candidate));
+    }
+    std::vector<uint32_t> place = found_.begin;
+    for (StateId state = 0; state < mdp_.end(); ++state) {
+      if (found_.of[state] != Components::kNone) found_.states[place[found_.of[state]]++] = state;
     }
     return {std::move(found_), std::move(alive_)};
   }
@@ -111,7 +115,6 @@ class EndComponentSearch {
       }
       if (states.empty()) continue;
       if (changed[part] == 0) {
-        std::ranges::sort(states);
         found_.Add(states);
       } else {
         candidates_.push_back({std::move(states), candidate.round + 1});

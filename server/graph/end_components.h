@@ -8,7 +8,7 @@ namespace bellman {
 
 // Sets of states in which some policy can stay for ever, visiting all of them.
 struct EndComponents {
-  Components sets;   // `of` also has an entry, kNone, for the end
+  Components sets;   // each in ascending order; `of` also has an entry, kNone, for the end
   ChoiceSet inside;  // the choices that such policies use
 };
 

@@ -12,8 +12,8 @@ namespace bellman {
 // For each state and the end, the choices that can lead there, by model-wide number.
 class Predecessors {
  public:
-  // Of the `allowed` choices only, if given.
-  explicit Predecessors(const Mdp& mdp, const ChoiceSet* allowed = nullptr);
+  // Of the `allowed` choices only.
+  Predecessors(const Mdp& mdp, const ChoiceSet& allowed);
 
   std::span<const uint32_t> operator[](StateId state) const { return choices_[state]; }
   // The state whose choice it is.

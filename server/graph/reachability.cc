@@ -1,7 +1,6 @@
 #include "server/graph/reachability.h"
 
 #include <algorithm>
-#include <limits>
 #include <utility>
 #include <vector>
 
@@ -9,33 +8,10 @@
 #include "server/graph/end_components.h"
 #include "server/graph/for_each_choice.h"
 #include "server/graph/predecessors.h"
+#include "server/graph/sources.h"
 
 namespace bellman {
 namespace {
-
-constexpr uint32_t kUnreached = std::numeric_limits<uint32_t>::max();
-
-std::vector<uint32_t> MovesToTarget(const Mdp& mdp, const StateSet& target,
-                                    const ChoiceSet* allowed) {
-  const Predecessors predecessors(mdp, allowed);
-  std::vector<uint32_t> distance(target.size(), kUnreached);
-  std::vector<StateId> queue;
-  for (StateId state = 0; state < target.size(); ++state) {
-    if (target[state] == 0) continue;
-    distance[state] = 0;
-    queue.push_back(state);
-  }
-  for (size_t head = 0; head < queue.size(); ++head) {
-    PollCancellation(head);
-    for (const uint32_t choice : predecessors[queue[head]]) {
-      const StateId state = predecessors.owner(choice);
-      if (distance[state] != kUnreached) continue;
-      distance[state] = distance[queue[head]] + 1;
-      queue.push_back(state);
-    }
-  }
-  return distance;
-}
 
 int32_t NearestChoice(const Mdp& mdp, StateId state, const std::vector<uint32_t>& distance,
                       const ChoiceSet* allowed) {
@@ -44,7 +20,7 @@ int32_t NearestChoice(const Mdp& mdp, StateId state, const std::vector<uint32_t>
   ForEachChoice(mdp, state, [&](const Move& move) {
     if (allowed != nullptr && (*allowed)[move.number] == 0) return;
     double mean = 0;
-    uint32_t closest = kUnreached;
+    uint32_t closest = Sources::kUnreached;
     for (uint32_t i = 0; i < move.row.size; ++i) {
       mean += move.row.probability[i] * distance[move.row.next[i]];
       closest = std::min(closest, distance[move.row.next[i]]);
@@ -70,7 +46,7 @@ StateSet Survivors(const Mdp& mdp, std::vector<StateId> lost, ChoiceSet exits,
     const std::span members = groups[groups.of[state]];
     lost.insert(lost.end(), members.begin(), members.end());
   };
-  const Predecessors predecessors(mdp, &exits);
+  const Predecessors predecessors(mdp, exits);
   std::vector<uint32_t> exits_left(mdp.state_count(), 0);
   ForEachChoice(mdp,
                 [&](const Move& move) { exits_left[leader(move.state)] += exits[move.number]; });
@@ -116,11 +92,11 @@ bool Attractor::everywhere() const {
 }
 
 Attractor CanReach(const Mdp& mdp, const StateSet& target, const ChoiceSet* allowed) {
-  const std::vector<uint32_t> distance = MovesToTarget(mdp, target, allowed);
+  const std::vector<uint32_t> distance = Sources(mdp, allowed).SearchFrom(target).distance;
   Attractor attractor{target, ChoiceVector(mdp.state_count(), kNoChoice)};
   ParallelRanges(mdp.state_count(), kBlockStates, [&](size_t first, size_t last) {
     for (auto state = static_cast<StateId>(first); state < last; ++state) {
-      if (distance[state] == 0 || distance[state] == kUnreached) continue;
+      if (distance[state] == 0 || distance[state] == Sources::kUnreached) continue;
       attractor.states[state] = 1;
       attractor.choice[state] = NearestChoice(mdp, state, distance, allowed);
     }

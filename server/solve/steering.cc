@@ -1,14 +1,16 @@
 #include "server/solve/steering.h"
 
 #include <algorithm>
+#include <optional>
+#include <utility>
 
+#include "server/graph/descent.h"
 #include "server/graph/for_each_choice.h"
 #include "server/graph/reachability.h"
 #include "server/graph/submodels.h"
 #include "server/linear/multiply.h"
 #include "server/model/mdp_writer.h"
 #include "server/solve/certificate.h"
-#include "server/solve/goal_order.h"
 #include "server/solve/method.h"
 
 namespace bellman {
@@ -22,21 +24,20 @@ bool Arrives(Iterate& moves) {
 }
 
 // Any choice that can lead nearer arrives in the end, but may take exponentially long. So solve,
-// roughly, for the fewest moves. From below, values only rise, and a few sweeps are enough.
-ChoiceVector Steer(const Mdp& mdp, const ChoiceSet& allowed, const StateSet& travelling,
+// roughly, for the fewest moves, unless many states travel and a descent is quickly found.
+ChoiceVector Steer(const Mdp& mdp, const ChoiceSet& allowed, const StateSet& arrived,
                    const Run& run) {
-  constexpr double kPessimism = 3;
-  constexpr double kFineness = 40;
+  constexpr int64_t kManyStates = 1000;
+  if (std::ranges::count(arrived, 0) > kManyStates) {
+    if (std::optional<ChoiceVector> choice = Descend(mdp, allowed, arrived))
+      return *std::move(choice);
+  }
   const Restriction part(mdp, allowed);
   Iterate moves({WithRewards(part.mdp(), [&](StateId state, double* rewards) {
     std::fill_n(rewards, part.mdp().choices(state).size(), -1.0);
   })});
   Run aside = run.Aside();
-  GoalOrder goal = OrderFromExits(moves.problem(), travelling, moves.values());
-  moves.mutable_values() = ConstantValues(moves.problem(), kPessimism * goal.floor);
-  SweepPlan plan(goal.states, mdp.state_count());
-  SweepInOrder(moves, plan, goal.states, -goal.floor / kFineness, aside);
-  if (!Arrives(moves)) Method(Method::Kind::kAutomatic).Improve(moves, 0.25, aside);
+  Method(Method::Kind::kAutomatic).Improve(moves, 0.25, aside);
   return part.Lift(Arrives(moves) ? moves.choice()
                                   : CanReach(part.mdp(), TerminalStates(part.mdp())).choice);
 }
@@ -51,7 +52,7 @@ int32_t FirstInside(const Mdp& mdp, const EndComponents& loops, StateId state) {
 ChoiceVector LiftPolicy(const Mdp& mdp, const EndComponents& loops, const Quotient& quotient,
                         const ChoiceVector& choice, const ChoiceVector& staying, const Run& run) {
   ChoiceVector lifted(mdp.state_count(), kNoChoice);
-  StateSet travelling(size_t{mdp.end()} + 1, 0);
+  StateSet arrived(size_t{mdp.end()} + 1, 1);
   for (StateId state = 0; state < mdp.state_count(); ++state) {
     const StateId image = quotient.image[state];
     if (choice[image] == kNoChoice) continue;
@@ -61,19 +62,19 @@ ChoiceVector LiftPolicy(const Mdp& mdp, const EndComponents& loops, const Quotie
     } else if (origin.state == state) {
       lifted[state] = origin.choice;
     } else {
-      travelling[state] = 1;
+      arrived[state] = 0;
     }
   }
-  if (std::ranges::count(travelling, 1) == 0) return lifted;
+  if (std::ranges::count(arrived, 0) == 0) return lifted;
   const ChoiceVector steered =
       Steer(mdp,
             ChoicesWhere(mdp,
                          [&](const Move& move) {
-                           return travelling[move.state] != 0 && loops.inside[move.number] != 0;
+                           return arrived[move.state] == 0 && loops.inside[move.number] != 0;
                          }),
-            travelling, run);
+            arrived, run);
   for (StateId state = 0; state < mdp.state_count(); ++state) {
-    if (travelling[state] != 0) lifted[state] = steered[state];
+    if (arrived[state] == 0) lifted[state] = steered[state];
   }
   return lifted;
 }

@@ -6,7 +6,7 @@
 namespace bellman {
 
 // A policy of the quotient as one of the model. In a component that is to be left, states head for
-// the chosen exit in nearly the fewest moves. In one that stops they follow `staying`, or any
+// the chosen exit without dawdling. In one that stops they follow `staying`, or any
 // choice that stays if that is empty.
 ChoiceVector LiftPolicy(const Mdp& mdp, const EndComponents& loops, const Quotient& quotient,
                         const ChoiceVector& choice, const ChoiceVector& staying, const Run& run);

@@ -7,10 +7,12 @@
 #include <utility>
 
 #include "server/graph/components.h"
+#include "server/graph/descent.h"
 #include "server/graph/end_components.h"
 #include "server/graph/for_each_choice.h"
 #include "server/graph/numbered_blocks.h"
 #include "server/graph/reachability.h"
+#include "server/graph/sources.h"
 #include "server/graph/submodels.h"
 #include "server/model/mdp_writer.h"
 #include "tests/unit/solve/reference/families.h"
@@ -143,6 +145,59 @@ TEST(SureReachability, KeepsTheStatesThatNeedTakeNoRiskAndGivesTheWay) {
                                    })),
               sure)
         << seed;
+  }
+}
+
+TEST(Sources, GiveTheFewestMovesByTheAllowedChoices) {
+  std::mt19937 random(2);
+  const Mdp stock = Numbers(reference::Stock(random, 300));
+  ASSERT_TRUE(stock.shared_rows());
+  for (const Mdp& mdp : {stock, Numbers(reference::Floor(random, 40)), Seeded(1), Seeded(2)}) {
+    ChoiceSet allowed(mdp.choice_count());
+    for (uint8_t& choice : allowed) choice = random() % 4 == 0 ? 0 : 1;
+    StateSet target(mdp.end() + 1, 0);
+    target[0] = target[mdp.end()] = 1;
+    std::vector<uint32_t> fewest(target.size(), Sources::kUnreached);
+    fewest[0] = fewest[mdp.end()] = 0;
+    for (std::vector<uint32_t> before; before != fewest;) {
+      before = fewest;
+      ForEachChoice(mdp, [&](const Move& move) {
+        for (const StateId next : move.next()) {
+          if (allowed[move.number] != 0 && fewest[next] < fewest[move.state]) {
+            fewest[move.state] = fewest[next] + 1;
+          }
+        }
+      });
+    }
+    EXPECT_EQ(Sources(mdp, &allowed).SearchFrom(target).distance, fewest);
+  }
+}
+
+// A corridor with its exit at state 0. Choice 0 is the only one that can jump ahead, but it drifts
+// away, and takes exponentially long. Choice 1 gains `drift` a move.
+Mdp Corridor(StateId length, double drift) {
+  return WriteMdp(length, [&](StateId state, ChoiceWriter& writer) {
+    if (state == 0) return;
+    const StateId back = std::min(state + 1, length - 1);
+    writer.Add(state - std::min(state, 2U), 0.1);
+    writer.Add(back, 0.9);
+    writer.EndChoice(0);
+    writer.Add(state - 1, (1 + drift) / 2);
+    writer.Add(back, (1 - drift) / 2);
+    writer.EndChoice(0);
+  });
+}
+
+TEST(Descent, FollowsTheDriftOrGivesUpWhereThereIsNone) {
+  constexpr StateId kLength = 2000;
+  for (const double drift : {0.8, 0.0}) {
+    const Mdp mdp = Corridor(kLength, drift);
+    const std::optional<ChoiceVector> choice =
+        Descend(mdp, ChoiceSet(mdp.choice_count(), 1), TerminalStates(mdp));
+    ASSERT_EQ(choice.has_value(), drift > 0);
+    if (choice) {
+      EXPECT_EQ(std::ranges::count(*choice, 1), kLength - 1);
+    }
   }
 }
 

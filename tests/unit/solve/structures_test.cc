@@ -5,6 +5,7 @@
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/task_arena.h>
 
+#include <algorithm>
 #include <cmath>
 #include <ostream>
 #include <random>
@@ -179,6 +180,26 @@ TEST(Plateaus, AreProvedAndLeftWithoutDawdling) {
   EXPECT_TRUE(solution.converged);
   EXPECT_THAT(solution.values, Each(DoubleNear(1, solution.error_bound)));
   EXPECT_THAT(std::vector(solution.choice.begin() + 1, solution.choice.begin() + 90), Each(1));
+}
+
+// Every move is free and the far corner pays 1, so all policies that arrive are best.
+TEST(Plateaus, OfALargeFloorAreCrossedInNearlyTheFewestMoves) {
+  std::mt19937 random(5);
+  const Table timed = reference::Floor(random, 60);
+  Table counted = timed;
+  Table free = timed;
+  for (StateId state = 0; state < timed.states.size(); ++state) {
+    counted.terminal_values.erase(state);
+    if (timed.states[state].empty()) free.terminal_values[state] = 1;
+    for (auto& [action, outcomes] : counted.states[state]) {
+      for (samples::Outcome& outcome : outcomes) outcome.reward = -1;
+      for (samples::Outcome& outcome : free.states[state][action]) outcome.reward = 0;
+    }
+  }
+  const Solution solution = Solved(free, {.discount = 1});
+  const std::vector<double> fewest = reference::BySweeps(counted, 1);
+  const std::vector<double> taken = reference::BySweeps(counted, 1, &solution.choice);
+  EXPECT_GT(std::ranges::min(taken), 1.25 * std::ranges::min(fewest));
 }
 
 TEST(Plateaus, OfManyLakesAreProved) {
