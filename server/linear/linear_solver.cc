@@ -7,12 +7,13 @@
 #include "server/linear/dense.h"
 #include "server/linear/krylov.h"
 #include "server/linear/multigrid.h"
+#include "server/linear/renumbering.h"
 #include "server/linear/sparse_lu.h"
 
 namespace bellman {
 namespace {
 
-constexpr size_t kDirections = 6;
+constexpr size_t kDirections = 4;
 
 // One solve cannot be trusted to gain more digits than this.
 constexpr double kLeastReduction = 1e-13;
@@ -57,6 +58,19 @@ std::optional<Vector> LinearSolver::Try(const LinearSystem& system, const Vector
   }
   const uint64_t bytes = (60 * system.column.size()) + (((16 * kDirections) + 120) * system.size());
   if (stage_ != Stage::kSparseLu && !HasMemory(bytes)) return std::nullopt;
+  if (!order_) order_ = stage_ == Stage::kSparseLu ? Buffer<uint32_t>() : LocalOrder(system);
+  const Buffer<uint32_t>& order = *order_;
+  if (order.empty()) return ByStages(system, right_side, target);
+  Vector moved(order.size());
+  for (size_t i = 0; i < order.size(); ++i) moved[i] = right_side[order[i]];
+  const std::optional<Vector> x = ByStages(Renumbered(system, order), moved, target);
+  if (!x) return std::nullopt;
+  for (size_t i = 0; i < order.size(); ++i) moved[order[i]] = (*x)[i];
+  return moved;
+}
+
+std::optional<Vector> LinearSolver::ByStages(const LinearSystem& system, const Vector& right_side,
+                                             double target) {
   Vector x(system.size(), 0.0);
   Vector residual = right_side;
   target = std::max(target, kLeastReduction * LargestMagnitude(residual));

@@ -37,6 +37,8 @@ class LinearSolver {
  private:
   bool HasMemory(uint64_t bytes);
   std::optional<Vector> Try(const LinearSystem& system, const Vector& right_side, double target);
+  std::optional<Vector> ByStages(const LinearSystem& system, const Vector& right_side,
+                                 double target);
   bool Iterate(const LinearSystem& system, Vector& x, Vector& residual, double target);
 
   const Control& control_;
@@ -44,6 +46,7 @@ class LinearSolver {
   Stage last_;
   uint64_t* shared_grant_;
   uint64_t own_grant_ = 0;
+  std::optional<Buffer<uint32_t>> order_;  // the first system's LocalOrder
   std::vector<Aggregates> groups_;
   bool failed_ = false;
   std::string_view method_;

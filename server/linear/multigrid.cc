@@ -56,10 +56,14 @@ void Multigrid::Cycle(size_t depth, const Vector& residual,
                       ConjugateResiduals::Direction& direction) {
   Level& level = levels_[depth];
   Vector& step = direction.step;
-  level.smoother.Forward(residual.data(), step.data());
+  Vector& left = direction.image;  // the residual after the first sweep
+  level.smoother.Forward(residual.data(), step.data(),
+                         level.groups != nullptr ? left.data() : nullptr);
   if (level.groups != nullptr) {
     std::ranges::fill(level.coarse_residual, 0.0);
-    level.smoother.AddResidual(step.data(), level.groups->of.data(), level.coarse_residual.data());
+    for (size_t row = 0; row < step.size(); ++row) {
+      level.coarse_residual[level.groups->of[row]] += left[row];
+    }
     SolveCoarse(depth);
     level.coarse_step.back() = 0;
     for (size_t row = 0; row < step.size(); ++row)

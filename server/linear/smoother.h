@@ -1,23 +1,23 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "server/linear/system.h"
 
 namespace bellman {
 
-// Gauss-Seidel sweeps for A = D - L - U, arranged so that residuals and products come almost free.
+// Gauss-Seidel sweeps for A = D - L - U - C, arranged so that residuals and products come almost
+// free. A large system is cut into parts that are swept at once, if few links, C, join them.
 class Smoother {
  public:
   Smoother() = default;
   explicit Smoother(const LinearSystem& system);
 
-  // x = (D - L)^-1 b: a forward sweep from 0.
-  void Forward(const double* b, double* x) const;
-  // Adds the residual that Forward leaves, U x, to sums[group[row]].
-  void AddResidual(const double* x, const uint32_t* group, double* sums) const;
+  // x = (D - L)^-1 b: a forward sweep from 0. `residual`, if set, receives b - A x.
+  void Forward(const double* b, double* x, double* residual) const;
   // A backward sweep on x, which also gives image = A x.
-  void Backward(const double* b, double* x, double* image) const;
+  void Backward(const double* b, double* x, double* image);
 
  private:
   // Weights are divided by the diagonal, which keeps that off the chain from row to row.
@@ -36,11 +36,28 @@ class Smoother {
       return sum;
     }
   };
+  struct Link {
+    uint32_t row;
+    uint32_t column;
+    double weight;
+    double product;  // with x, before a backward sweep
+  };
+  // Rows and columns count from the part's first, but for those of its links.
+  struct Part {
+    uint32_t first;
+    uint32_t size;
+    Triangle lower = {};
+    Triangle upper = {};
+    Vector diagonal = {};
+    Vector inverse_diagonal = {};
+    std::vector<Link> links = {};
+  };
 
-  Triangle lower_;
-  Triangle upper_;
-  Vector diagonal_;
-  Vector inverse_diagonal_;
+  static void Fill(const LinearSystem& system, Part& part);
+  // Adds scale * C x to `sums`.
+  void AddLinks(double scale, const double* x, double* sums) const;
+
+  std::vector<Part> parts_;
 };
 
 }  // namespace bellman
