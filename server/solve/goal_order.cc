@@ -39,6 +39,7 @@ class EdgeFinder {
       if (region_[state] != 0) AddState(state);
       found_.begin.push_back(static_cast<uint32_t>(found_.edges.size()));
     }
+    found_.edges.shrink_to_fit();
     return std::move(found_);
   }
 

@@ -10,7 +10,10 @@ namespace {
 
 template <typename T>
 T* RoomFor(Buffer<T>& buffer, size_t used, size_t more) {
-  if (buffer.size() < used + more) buffer.resize((2 * used) + more);
+  if (buffer.size() < used + more) {
+    buffer.reserve(used + (used / 4) + more);  // hundreds of panels are in use at once
+    buffer.resize(buffer.capacity());
+  }
   return buffer.data() + used;
 }
 
@@ -157,6 +160,9 @@ class Panel::Builder {
 
 void Panel::Add(const Problem& problem, std::span<const StateId> states, const Unknowns& unknowns) {
   constexpr size_t kBatch = 16;
+  RoomFor(groups_, end_.group, states.size());
+  RoomFor(position_, end_.slot, kLanes * (states.size() + 3));
+  RoomFor(weight_, end_.slot, kLanes * (states.size() + 3));
   Builder builder(*this, problem, unknowns);
   for (size_t i = 0; i < states.size(); ++i) {
     if (i % kBatch == 0 && states.size() > 2) {
