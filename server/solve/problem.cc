@@ -38,4 +38,12 @@ double BackupCost(const Mdp& mdp) {
                              (uint64_t{2} * mdp.state_count()));
 }
 
+double PolicySweepCost(const Mdp& mdp) {
+  const double rows = mdp.shared_rows() ? mdp.shared_rows()->size() : 0;
+  double own_rows = 0;
+  for (const Block& block : mdp.blocks()) own_rows += block.moves->rows.size();
+  const double row_length = static_cast<double>(mdp.entry_count()) / std::max(rows + own_rows, 1.0);
+  return std::clamp(mdp.state_count() * (row_length + 3), 1.0, std::max(BackupCost(mdp), 1.0));
+}
+
 }  // namespace bellman

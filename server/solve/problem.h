@@ -50,4 +50,7 @@ uint64_t OrderBytes(const Mdp& mdp);
 // The work of one backup, in units of one stored transition.
 double BackupCost(const Mdp& mdp);
 
+// The work of one sweep under a policy of typical rows, in the same units.
+double PolicySweepCost(const Mdp& mdp);
+
 }  // namespace bellman

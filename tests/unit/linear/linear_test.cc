@@ -1,11 +1,15 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <random>
 
 #include "server/graph/submodels.h"
 #include "server/linear/linear_solver.h"
 #include "server/linear/multiply.h"
+#include "server/linear/renumbering.h"
+#include "server/linear/sliced_chain.h"
+#include "server/model/mdp_writer.h"
 #include "tests/unit/solve/reference/families.h"
 
 namespace bellman {
@@ -38,6 +42,70 @@ TEST(RowProducts, AreExactAtEveryLengthAndReadNothingElse) {
       }
     }
   }
+}
+
+// Chances in sixteenths, and whole values, make single precision exact. The choices of a state are
+// two adjacent pairs, three entries that pair in part, and four scattered ones, one of which ends.
+Mdp Interpolated(StateId states) {
+  return WriteMdp(states, [&](StateId state, ChoiceWriter& writer) {
+    if (state % 7 == 3) return;
+    const StateId near = (state * 5) % (states - 40);
+    for (const std::vector<StateId>& row :
+         {std::vector<StateId>{near, near + 1, near + 30, near + 31},
+          {near + 9, states - 1, states},
+          {near + 8, near, states, near + 4}}) {
+      for (size_t i = 0; i < row.size(); ++i) {
+        writer.Add(row[i], i == 0 ? (row.size() == 4 ? 7 : 11) / 16.0 : (i + 1.0) / 16);
+      }
+      writer.EndChoice(0);
+    }
+  });
+}
+
+TEST(SlicedChain, SweepsAsItsRowsDoAfterEveryChangeOfPolicy) {
+  std::mt19937 random(4);
+  for (const StateId states : {StateId{45}, StateId{1024}, StateId{2501}}) {
+    const Mdp mdp = Interpolated(states);
+    ASSERT_TRUE(SlicedChain::Bytes(mdp));
+    SlicedChain chain(mdp, 0.5);
+    std::vector<float> paid(chain.vector_size(), 0);
+    std::vector<float> before = paid;
+    ChoiceVector choice(states, 0);
+    for (const uint32_t choices : {1, 2, 2, 3, 1}) {
+      std::vector<float> expected(paid.size(), 0);
+      for (StateId state = 0; state < states; ++state) {
+        paid[state] = static_cast<float>(random() % 64);
+        before[state] = static_cast<float>(random() % 64);
+        if (random() % 2 == 0) choice[state] = static_cast<int32_t>(random() % choices);
+        if (mdp.terminal(state)) choice[state] = kNoChoice;
+      }
+      SlicedChain::Range range = {0, 0};
+      for (StateId state = 0; state < states; ++state) {
+        const Row row = mdp.terminal(state) ? Row{} : mdp.choices(state).row(choice[state]);
+        double sum = paid[state];
+        for (uint32_t i = 0; i < row.size; ++i)
+          sum += 0.5 * row.probability[i] * before[row.next[i]];
+        expected[state] = static_cast<float>(sum);
+        range = {std::min(range.lowest, expected[state] - before[state]),
+                 std::max(range.highest, expected[state] - before[state])};
+      }
+      chain.Follow(choice);
+      std::vector<float> after(paid.size(), 0);
+      SlicedChain::Range change{};
+      chain.Sweep(paid.data(), before.data(), after.data(), &change);
+      ASSERT_EQ(after, expected) << states;
+      EXPECT_EQ(change.lowest, range.lowest);
+      EXPECT_EQ(change.highest, range.highest);
+    }
+  }
+}
+
+TEST(SlicedChain, DeclinesRowsThatWouldBeMostlyPadding) {
+  EXPECT_FALSE(SlicedChain::Bytes(WriteMdp(512, [](StateId state, ChoiceWriter& writer) {
+    const StateId size = state == 0 ? 256 : 1;
+    for (StateId i = 0; i < size; ++i) writer.Add(2 * i, 1.0 / size);
+    writer.EndChoice(0);
+  })));
 }
 
 LinearSystem FirstPolicySystem(const samples::Table& table, double discount) {
@@ -74,6 +142,25 @@ TEST(LinearSolver, RecoversAKnownSolutionFromEveryStage) {
       EXPECT_THAT(*x, testing::Pointwise(testing::DoubleNear(1e-6), known)) << solver.method();
     }
   }
+}
+
+TEST(LinearSolver, RecoversAKnownSolutionOfALargeSystemInAnyNumbering) {
+  std::mt19937 random(5);
+  const samples::Table table = reference::Diffusion(random, 190);
+  const std::vector<StateId> image = reference::RandomNumbering(random, table.states.size());
+  for (const bool shuffled : {false, true}) {
+    const LinearSystem system =
+        FirstPolicySystem(shuffled ? reference::Renumbered(table, image) : table, 0.999);
+    EXPECT_EQ(LocalOrder(system).size(), shuffled ? system.size() : 0);
+    Vector known(system.size());
+    for (double& value : known) value = static_cast<double>(random() % 100);
+    const Control control;
+    const std::optional<Vector> x = LinearSolver(control, Stage::kMultigrid, Stage::kMultigrid)
+                                        .Solve(system, Times(system, known), 1e-10);
+    ASSERT_TRUE(x);
+    EXPECT_THAT(*x, testing::Pointwise(testing::DoubleNear(1e-6), known));
+  }
+  EXPECT_TRUE(LocalOrder(FirstPolicySystem(reference::Scattered(random, 5000), 0.9)).empty());
 }
 
 TEST(LinearSolver, GivesNothingForASingularSystemOrWithoutMemory) {
