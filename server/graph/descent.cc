@@ -1,5 +1,6 @@
 #include "server/graph/descent.h"
 
+#include <algorithm>
 #include <deque>
 #include <utility>
 #include <vector>
@@ -33,28 +34,40 @@ Slope Steepest(const Mdp& mdp, StateId state, const ChoiceSet& allowed,
 
 std::optional<ChoiceVector> Descend(const Mdp& mdp, const ChoiceSet& allowed,
                                     const StateSet& target) {
-  constexpr double kRaisedDrop = 0.4;  // leaves room for a neighbour to rise in turn
+  constexpr double kRaisedDrop = 0.2;  // leaves room for a neighbour to rise in turn
   constexpr uint64_t kMostPasses = 12;
   const Sources sources(mdp, &allowed);
-  const Sources::Layers layers = sources.SearchFrom(target);
-  std::vector<double> height(layers.distance.begin(), layers.distance.end());
+  const std::vector<uint32_t> distance = sources.MovesTo(target);
+  std::vector<double> height(distance.begin(), distance.end());
   ChoiceVector choice(mdp.state_count(), kNoChoice);
-  StateSet descending(target.size(), 0);  // the states that are not waiting
-  std::deque<StateId> waiting(layers.order.begin(), layers.order.end());
-  for (uint64_t looks = 0; !waiting.empty(); waiting.pop_front()) {
-    const StateId state = waiting.front();
-    if (target[state] != 0) continue;
-    if (++looks > kMostPasses * layers.order.size()) return std::nullopt;
+  const auto look = [&](StateId state) {
     const Slope slope = Steepest(mdp, state, allowed, height);
     choice[state] = slope.choice;
-    descending[state] = 1;
-    if (slope.height + kLeastDrop <= height[state]) continue;
-    height[state] = slope.height + kRaisedDrop;
-    const auto look_again = [&](StateId source) {
-      if (std::exchange(descending[source], 0) != 0) waiting.push_back(source);
-    };
-    look_again(state);  // it may loop to itself
-    sources.ForEach(state, look_again);
+    return slope.height;
+  };
+  StateSet settled = target;
+  ParallelRanges(mdp.state_count(), kBlockStates, [&](size_t first, size_t last) {
+    for (auto state = static_cast<StateId>(first); state < last; ++state) {
+      if (target[state] == 0 && look(state) + kLeastDrop <= height[state]) settled[state] = 1;
+    }
+  });
+  std::deque<StateId> waiting;
+  const auto look_again = [&](StateId state) {
+    if (std::exchange(settled[state], 0) != 0) waiting.push_back(state);
+  };
+  uint64_t looks_left = kMostPasses * std::ranges::count(target, 0);
+  for (StateId start = 0; start < mdp.state_count(); ++start) {
+    if (settled[start] != 0) continue;
+    for (waiting.push_back(start); !waiting.empty(); waiting.pop_front()) {
+      if (looks_left-- == 0) return std::nullopt;
+      const StateId state = waiting.front();
+      const double lowest = look(state);
+      settled[state] = 1;
+      if (lowest + kLeastDrop <= height[state]) continue;
+      height[state] = lowest + kRaisedDrop;
+      look_again(state);  // it may loop to itself
+      sources.ForEach(state, look_again);
+    }
   }
   return choice;
 }

@@ -8,12 +8,12 @@
 
 namespace bellman {
 
-inline constexpr double kLeastDrop = 0.05;
+inline constexpr double kLeastDrop = 0.02;
 
 // A policy of `allowed` choices that loses at least kLeastDrop of height on every move, on average,
 // and so reaches `target` in a time proportional to the height. Heights start as the fewest moves
 // to the target, and are raised where no choice descends. Empty if that takes many passes.
-// Every state outside the target must be able to reach it.
+// Every state outside the target must be able to reach it, and none inside has an allowed choice.
 std::optional<ChoiceVector> Descend(const Mdp& mdp, const ChoiceSet& allowed,
                                     const StateSet& target);
 

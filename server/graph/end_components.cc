@@ -1,6 +1,7 @@
 #include "server/graph/end_components.h"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -104,7 +105,7 @@ class EndComponentSearch {
     const uint64_t first_part = part_count_;
     const Components parts = SplitStates(candidate.states);
     touched_.clear();
-    if (parts.size() > 1) DropCrossingChoices(candidate.states);
+    DropCrossingChoices(parts);
     std::vector<uint8_t> changed(parts.size(), 0);
     for (const StateId state : touched_) changed[part_[state] - first_part] = 1;
     if (candidate.round >= kPlainRounds) PeelClosedSets(size_t{4} * candidate.round);
@@ -122,12 +123,30 @@ class EndComponentSearch {
     }
   }
 
-  void DropCrossingChoices(const std::vector<StateId>& states) {
+  // Drops the choices that enter the set, whose states share a part, from another part.
+  void DropEntering(std::span<const StateId> states) {
     for (const StateId state : states) {
-      ForEachLiveChoice(state, [&](const Move& move) {
-        const auto elsewhere = [&](StateId next) { return part_[next] != part_[state]; };
-        if (std::ranges::any_of(move.next(), elsewhere)) Drop(move.number);
-      });
+      for (const uint32_t choice : predecessors_[state]) {
+        if (part_[predecessors_.owner(choice)] != part_[state]) Drop(choice);
+      }
+    }
+  }
+
+  // Every crossing choice leaves or enters one of the smaller parts.
+  void DropCrossingChoices(const Components& parts) {
+    uint32_t largest = 0;
+    for (uint32_t part = 0; part < parts.size(); ++part) {
+      if (parts[part].size() > parts[largest].size()) largest = part;
+    }
+    for (uint32_t part = 0; part < parts.size(); ++part) {
+      if (part == largest) continue;
+      DropEntering(parts[part]);
+      for (const StateId state : parts[part]) {
+        ForEachLiveChoice(state, [&](const Move& move) {
+          const auto elsewhere = [&](StateId next) { return part_[next] != part_[state]; };
+          if (std::ranges::any_of(move.next(), elsewhere)) Drop(move.number);
+        });
+      }
     }
     BuryDead();
   }
@@ -158,11 +177,7 @@ class EndComponentSearch {
       std::vector<StateId> closed = Closure(start, limit);
       if (closed.empty()) continue;
       for (const StateId state : closed) part_[state] = part_count_;
-      for (const StateId state : closed) {
-        for (const uint32_t choice : predecessors_[state]) {
-          if (part_[predecessors_.owner(choice)] != part_count_) Drop(choice);
-        }
-      }
+      DropEntering(closed);
       ++part_count_;
       BuryDead();
       candidates_.push_back({std::move(closed), 0});

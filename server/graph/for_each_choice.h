@@ -30,7 +30,8 @@ struct Move {
 
 // Calls visit(Move) for each choice of `state`.
 template <typename Visit>
-void ForEachChoice(const Mdp& mdp, StateId state, const Visit& visit) {
+[[gnu::always_inline]] inline void ForEachChoice(const Mdp& mdp, StateId state,
+                                                 const Visit& visit) {
   const Choices choices = mdp.choices(state);
   if (state % 16 == 0 || choices.size() > 64) PollCancellation();
   const auto first = static_cast<uint32_t>(mdp.first_choice(state));

@@ -92,7 +92,7 @@ bool Attractor::everywhere() const {
 }
 
 Attractor CanReach(const Mdp& mdp, const StateSet& target, const ChoiceSet* allowed) {
-  const std::vector<uint32_t> distance = Sources(mdp, allowed).SearchFrom(target).distance;
+  const std::vector<uint32_t> distance = Sources(mdp, allowed).MovesTo(target);
   Attractor attractor{target, ChoiceVector(mdp.state_count(), kNoChoice)};
   ParallelRanges(mdp.state_count(), kBlockStates, [&](size_t first, size_t last) {
     for (auto state = static_cast<StateId>(first); state < last; ++state) {

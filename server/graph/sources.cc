@@ -6,7 +6,7 @@
 
 namespace bellman {
 
-Sources::Layers Sources::SearchFrom(const StateSet& target) const {
+std::vector<uint32_t> Sources::MovesTo(const StateSet& target) const {
   std::vector<uint32_t> distance(graph_.size(), kUnreached);
   std::vector<StateId> order;
   order.reserve(target.size());
@@ -27,7 +27,7 @@ Sources::Layers Sources::SearchFrom(const StateSet& target) const {
             [&](uint32_t row) { return std::exchange(distance[row], 0) == kUnreached; });
   }
   distance.resize(target.size());
-  return {std::move(distance), std::move(order)};
+  return distance;
 }
 
 }  // namespace bellman

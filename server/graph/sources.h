@@ -15,11 +15,6 @@ class Sources {
  public:
   static constexpr uint32_t kUnreached = std::numeric_limits<uint32_t>::max();
 
-  struct Layers {
-    std::vector<uint32_t> distance;  // the fewest moves, from each state and the end
-    std::vector<StateId> order;      // the states reached, nearest first
-  };
-
   // By the `allowed` choices only, if given.
   Sources(const Mdp& mdp, const ChoiceSet* allowed)
       : end_(mdp.end()), graph_(Reversed(Successors(mdp, allowed))) {}
@@ -30,8 +25,8 @@ class Sources {
     ForEach(state, visit, [](uint32_t /*row*/) { return true; });
   }
 
-  // A breadth-first search backwards from `target`.
-  Layers SearchFrom(const StateSet& target) const;
+  // The fewest moves to `target`, from each state and the end.
+  std::vector<uint32_t> MovesTo(const StateSet& target) const;
 
  private:
   // Passes through a shared row only if enter(its node).

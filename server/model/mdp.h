@@ -51,7 +51,8 @@ struct Block {
 // A view of one state's choices, numbered from 0.
 class Choices {
  public:
-  Choices(const Block& block, const Rows* shared_rows, uint32_t state_in_block)
+  [[gnu::always_inline]] Choices(const Block& block, const Rows* shared_rows,
+                                 uint32_t state_in_block)
       : first_(block.moves->choice_begin[state_in_block]),
         size_(block.moves->choice_begin[state_in_block + 1] - first_),
         reward_(block.rewards->reward.data()),

@@ -11,6 +11,7 @@
 #include "server/graph/end_components.h"
 #include "server/graph/for_each_choice.h"
 #include "server/graph/numbered_blocks.h"
+#include "server/graph/quotient.h"
 #include "server/graph/reachability.h"
 #include "server/graph/sources.h"
 #include "server/graph/submodels.h"
@@ -169,8 +170,29 @@ TEST(Sources, GiveTheFewestMovesByTheAllowedChoices) {
         }
       });
     }
-    EXPECT_EQ(Sources(mdp, &allowed).SearchFrom(target).distance, fewest);
+    EXPECT_EQ(Sources(mdp, &allowed).MovesTo(target), fewest);
   }
+}
+
+TEST(Quotient, KeepsTheLikeliestFreeWayToEachPlaceAndEveryOtherChoice) {
+  samples::Table table;
+  table.states = {{{0, {{1}}},
+                   {1, {{0, 0.5}, {2, 0.5}}},
+                   {2, {{1, 0.5}, {4, 0.5}}},
+                   {3, {{1, 0.5}, {4, 0.5, -1}}},
+                   {4, {{2, 0.5}, {4, 0.5}}}},
+                  {{0, {{0}}}, {1, {{0, 0.25}, {3, 0.75}}}, {2, {{0, 0.75}, {4, 0.25}}}},
+                  {},
+                  {},
+                  {}};
+  table.terminal_values = {{4, 1}};
+  const Mdp mdp = Numbers(table);
+  std::vector<std::pair<StateId, int32_t>> kept;
+  for (const auto [state, choice] : Collapse(mdp, MaximalEndComponents(mdp), {}, true).origin) {
+    kept.emplace_back(state, choice);
+  }
+  const decltype(kept) expected = {{1, 1}, {0, 2}, {0, 3}, {0, 4}};
+  EXPECT_EQ(kept, expected);
 }
 
 // A corridor with its exit at state 0. Choice 0 is the only one that can jump ahead, but it drifts
