@@ -32,7 +32,7 @@ int SupportedDecimals(double bound) {
 
 std::string FormatValue(double value, int decimals) {
   if (!std::isfinite(value)) {
-    return fmt::format("{:+}", value);
+    return std::isnan(value) ? "undecided" : fmt::format("{:+}", value);
   }
   if (std::abs(value) < kLargestFixed && decimals <= kMostFixedDecimals) {
     std::string text = fmt::format("{:.{}f}", value, decimals);

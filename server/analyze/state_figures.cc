@@ -49,11 +49,7 @@ class Lookahead {
         worth.bias += row.probability[i] * solution_.biases[row.next[i]];
       }
     }
-    // Of opposite infinities, only the solver knows which wins.
-    if (std::isnan(after)) {
-      const bool own = !stale_ && static_cast<int32_t>(choice) == solution_.choice[state_];
-      after = own ? solution_.values[state_] : payoffs_.worst();
-    }
+    if (std::isnan(after)) after = PrevailingInfinity(choice);
     worth.value = Add(choices_.reward(choice), after);
     worth.bias = std::isinf(after) ? after : worth.bias + choices_.reward(choice) - after;
     if (std::isfinite(magnitude)) {
@@ -86,6 +82,13 @@ class Lookahead {
     bool tied;
   };
 
+  // An undecided worth may be anything, so only the better infinity is known to be above it.
+  bool Outranks(const Worth& first, const Worth& second) const {
+    if (std::isnan(second.value)) return first.value == -payoffs_.worst();
+    if (std::isnan(first.value)) return second.value != -payoffs_.worst();
+    return Compare(first, second).gap > 0;
+  }
+
   // Equal gains are told apart by their biases.
   Lead Compare(const Worth& first, const Worth& second) const {
     const double sign = solution_.criterion.sign();
@@ -105,7 +108,7 @@ class Lookahead {
 
  private:
   double Add(double reward, double later) const {
-    if (std::isinf(later) || solution_.criterion.average) return later;
+    if (!std::isfinite(later) || solution_.criterion.average) return later;
     return (payoffs_.counts_rewards() ? reward : 0) + *solution_.criterion.discount * later;
   }
 
@@ -115,6 +118,30 @@ class Lookahead {
     if (!stale_) return values_[next];
     if (model_.IsDeadEnd(next)) return *payoffs_.Stop(next);
     return solved_.IsWall(next) ? freed_cell_value_ : values_[next];
+  }
+
+  // For a choice that can lead to both infinities: the one with the sign of its expected gain, or
+  // NaN if that cannot be told from 0.
+  double PrevailingInfinity(uint32_t choice) const {
+    // Under `until`, the worse infinity is a dead end or a missed goal, which nothing outweighs.
+    if (!solution_.criterion.until.empty()) return payoffs_.worst();
+    // No action is worth more than the best policy's.
+    if (!stale_ && std::isfinite(solution_.policy_loss_bound)) {
+      if (solution_.values[state_] != -payoffs_.worst()) return payoffs_.worst();
+      if (static_cast<int32_t>(choice) == solution_.choice[state_]) return -payoffs_.worst();
+    }
+    const Row row = choices_.row(choice);
+    const double rounding = (row.size + 2.0) * std::numeric_limits<double>::epsilon();
+    double gain = 0;
+    double error = 0;
+    for (uint32_t i = 0; i < row.size; ++i) {
+      if (std::isfinite(NextValue(choice, row, i))) continue;
+      const double next_gain = solution_.gains.empty() ? NAN : solution_.gains[row.next[i]];
+      if (model_.IsDeadEnd(row.next[i]) || std::isinf(next_gain)) return payoffs_.worst();
+      gain += row.probability[i] * next_gain;
+      error += row.probability[i] * (solution_.gain_error + rounding * std::abs(next_gain));
+    }
+    return std::abs(gain) > error ? std::copysign(kInfinity, gain) : NAN;
   }
 
   // A cell that was a wall has no value yet, and must not look like a way out.
@@ -185,7 +212,7 @@ StateDetail QueryState(const Model& model, const Model& solved, const Solution& 
   if (stage == 0) detail.action_values.reserve(lookahead.size());
   for (uint32_t choice = 0; choice < lookahead.size(); ++choice) {
     const Worth worth = lookahead.Of(choice);
-    if (!detail.action && (choice == 0 || lookahead.Compare(worth, best).gap > 0)) {
+    if (!detail.action && (choice == 0 || lookahead.Outranks(worth, best))) {
       best = worth;
       best_choice = choice;
     }
@@ -213,7 +240,7 @@ void FindAlternatives(const Model& model, const Solution& solution, StateId stat
     const auto [gap, tied] = lookahead.Compare(own, worth);
     if (tied) alternatives.tied.push_back(model.Action(state, choice));
     if (choice == own_choice) continue;
-    if (alternatives.runner_up && lookahead.Compare(worth, second).gap <= 0) continue;
+    if (alternatives.runner_up && !lookahead.Outranks(worth, second)) continue;
     second = worth;
     alternatives.runner_up = model.Action(state, choice);
     alternatives.gap = tied ? std::max(0.0, gap) : gap;

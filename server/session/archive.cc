@@ -104,10 +104,12 @@ class Archive {
   void Move(Solved& solved) {
     Solution& s = solved.solution;
     (*this)(s.criterion, s.values, s.choice, s.later_stages.begin, s.later_stages.changes,
-            s.next_values, s.biases, s.converged, s.stop_reason, s.error_bound, s.policy_loss_bound,
-            s.tolerance, s.iterations, s.method, s.seconds, s.warm_start, s.history,
-            s.infinite_loops, solved.changed_states, solved.start_value,
-            solved.infinite_state_count);
+            s.next_values);
+    Move(s.criterion.average ? s.biases : s.gains);
+    if (!s.gains.empty()) Move(s.gain_error);
+    (*this)(s.converged, s.stop_reason, s.error_bound, s.policy_loss_bound, s.tolerance,
+            s.iterations, s.method, s.seconds, s.warm_start, s.history, s.infinite_loops,
+            solved.changed_states, solved.start_value, solved.infinite_state_count);
   }
 
   std::optional<ChunkSink> sink_;

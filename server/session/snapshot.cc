@@ -22,7 +22,8 @@ uint64_t MemoryBytes(const Solved& solved) {
   const uint64_t hints = s.hints ? kHintBytesPerState * s.values.size() : 0;
   return sizeof(solved) + hints +
          Bytes(s.criterion.final_values, s.values, s.choice, s.later_stages.begin,
-               s.later_stages.changes, s.next_values, s.biases, s.history, solved.changed_states);
+               s.later_stages.changes, s.next_values, s.biases, s.gains, s.history,
+               solved.changed_states);
 }
 
 }  // namespace bellman

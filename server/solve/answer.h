@@ -35,6 +35,9 @@ struct Answer {
   std::shared_ptr<const SolverHints> hints = {};
   // If not empty there is no answer: these states' long-run gain cannot be told from 0.
   std::vector<StateId> undecided = {};
+  // As in a Solution.
+  Values gains = {};
+  double gain_error = 0;
 };
 
 }  // namespace bellman

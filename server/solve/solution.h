@@ -38,6 +38,10 @@ struct Solution {
   StageChanges later_stages;        // with a horizon
   std::vector<double> next_values;  // with a horizon: the values at stage 1, for Q values
   std::vector<double> biases;       // under the average criterion
+  // At discount 1, if some loop wins: each state's long-run average, to within `gain_error`. It
+  // decides the Q value of a choice that can lead to both infinities.
+  std::vector<double> gains;
+  double gain_error = 0;
 
   bool converged = false;
   StopReason stop_reason = StopReason::kToleranceMet;

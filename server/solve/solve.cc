@@ -95,6 +95,8 @@ absl::StatusOr<Solution> SolveBy(const Approach& approach, const Model& model,
     solution.infinite_loops = FindInfiniteLoops(model, question, answer);
   }
   solution.values = UserValues(model, criterion, answer.values);
+  if (!answer.gains.empty()) solution.gains = UserValues(model, criterion, answer.gains);
+  solution.gain_error = answer.gain_error;
   if (!criterion.reach.empty()) {
     for (double& chance : solution.values) chance = std::clamp(chance, 0.0, 1.0);
   }

@@ -124,6 +124,10 @@ Answer SolveTotal(const Problem& problem, FreeLoops free_loops, const Request& r
   }
   answer = collapsed.Lift(std::move(answer), run);
   if (std::ranges::count(fates.finite, 0) == 0) return answer;
+  if (gains) {
+    answer.gains = gains->values;
+    answer.gain_error = gains->bounds.error;
+  }
 
   // Among choices that are all infinite, the best is the one with the highest gain.
   const auto by_gain = [&](StateId state) {
@@ -153,6 +157,7 @@ Answer SolveWithin(const Problem& problem, const StateSet& region, const Request
   for (StateId state = 0; state < problem.mdp.state_count(); ++state) {
     if (region[state] != 0) continue;
     answer.values[state] = -kInfinity;
+    if (!answer.gains.empty()) answer.gains[state] = -kInfinity;
     answer.choice[state] = problem.mdp.terminal(state) ? kNoChoice : 0;
   }
   return answer;

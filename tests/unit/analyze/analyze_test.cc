@@ -15,6 +15,7 @@ namespace {
 using testing::DoubleNear;
 using testing::ElementsAre;
 using testing::HasSubstr;
+using testing::IsNan;
 using testing::Pointwise;
 using Numbers = std::vector<double>;
 using Rows = std::vector<std::vector<Outcome>>;
@@ -439,6 +440,53 @@ TEST(StateFigures, RunnerUpAndTies) {
   FindAlternatives(model, Best(model, {.discount = 1}), Must(model.FindState("b")), found);
   EXPECT_EQ(found.runner_up, std::nullopt);
   EXPECT_EQ(found.gap, kInfinity);
+}
+
+// From "a", each bet leads to a loop that gains 3 a move or to one that loses 1, so it wins for
+// ever if its chance of the first is over a quarter. As costs, every sign is turned.
+Model Bets(double sign) {
+  return Must(BuildModel({.criterion = {.discount = 1, .minimize = sign < 0},
+                          .transitions = {{"a", "sure", "win", 1},
+                                          {"a", "bad", "win", 0.2},
+                                          {"a", "bad", "lose", 0.8},
+                                          {"a", "even", "win", 0.25},
+                                          {"a", "even", "lose", 0.75},
+                                          {"a", "good", "win", 0.3},
+                                          {"a", "good", "lose", 0.7},
+                                          {"a", "quit", "z", 1, 7},
+                                          {"win", "on", "win", 1, 3 * sign},
+                                          {"lose", "on", "lose", 1, -sign}}}));
+}
+
+TEST(StateFigures, TheSignOfTheGainDecidesBetweenInfinities) {
+  for (const double sign : {1, -1}) {
+    const Model model = Bets(sign);
+    const double wins = sign * kInfinity;
+    const auto expected = ElementsAre(wins, -wins, IsNan(), wins, 7);
+    const Solution best = Best(model);
+    EXPECT_THAT(QValues(QueryState(model, model, best, 0, 0)), expected);
+
+    Alternatives found;
+    FindAlternatives(model, best, 0, found);
+    EXPECT_EQ(found.runner_up, 3);
+    EXPECT_EQ(found.gap, 0);
+
+    const Policy quitting{{4, 0, 0, kNoChoice}};
+    const Analysis analysis = Study(model, {.policy = &quitting, .explain = 0});
+    EXPECT_EQ(analysis.explanation->value, 7);
+    EXPECT_THAT(QValues(*analysis.explanation), expected);
+
+    const Model stale = Must(ApplyEdit(model, {.remove_choices = {{"a", "sure"}}}));
+    EXPECT_EQ(QueryState(stale, model, best, 0, 0).action, 3);
+  }
+}
+
+TEST(StateFigures, NoGainOutweighsADeadEnd) {
+  const Model whole = Bets(1);
+  const Model model = Must(ApplyEdit(whole, {.remove_choices = {{"lose", "on"}}}));
+  const auto expected = ElementsAre(kInfinity, -kInfinity, -kInfinity, -kInfinity, 7);
+  EXPECT_THAT(QValues(QueryState(model, model, Best(model), 0, 0)), expected);
+  EXPECT_THAT(QValues(QueryState(model, whole, Best(whole), 0, 0)), expected);
 }
 
 TEST(StateFigures, AStaleQueryNeverGivesARemovedAction) {
