@@ -15,7 +15,7 @@ import grpc
 import numpy as np
 from bellman.v1 import service_pb2_grpc
 
-from ..python.serving import BIN, Server, serving
+from ..python.serving import BIN, Server
 from .check import TOLERANCE
 from .model import Array
 
@@ -58,7 +58,7 @@ def median_seconds(function: Callable[..., object], *args: Any, **options: Any) 
 @contextmanager
 def connected(*flags: object) -> Iterator[tuple[bellman.Client, Server]]:
     """A new server on loopback, and a client of it."""
-    with serving(*flags) as server, bellman.connect(server.address) as client:
+    with Server(*flags) as server, bellman.connect(server.address) as client:
         yield client, server
 
 

@@ -2,7 +2,7 @@ import bellman
 import numpy as np
 import pytest
 
-from tests.python.serving import BIN, serving
+from tests.python.serving import BIN, Server
 
 
 @pytest.fixture(autouse=True)
@@ -12,7 +12,7 @@ def programs(monkeypatch):
 
 @pytest.fixture(scope="session")
 def server():
-    with serving() as running:
+    with Server() as running:
         yield running
 
 

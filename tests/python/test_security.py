@@ -4,7 +4,7 @@ import pytest
 import trustme
 from pytest import approx
 
-from tests.python.serving import serving
+from tests.python.serving import Server
 
 TOKEN = "a-token-for-tests"
 
@@ -39,7 +39,7 @@ def tls_flags(files):
 
 
 def test_tls_with_a_token(files):
-    with serving(*tls_flags(files), "--token-file", files / "token") as server:
+    with Server(*tls_flags(files), "--token-file", files / "token") as server:
 
         def connect(**changes):
             right = {"token": TOKEN, "ca_file": files / "ca.pem", "server_name": "server.test"}
@@ -55,7 +55,7 @@ def test_tls_with_a_token(files):
 
 
 def test_client_certificates(files):
-    with serving(*tls_flags(files), "--client-ca", files / "ca.pem") as server:
+    with Server(*tls_flags(files), "--client-ca", files / "ca.pem") as server:
 
         def connect(name):
             own = {"cert": files / f"{name}.pem", "key": files / f"{name}.key"} if name else {}
@@ -69,7 +69,7 @@ def test_client_certificates(files):
 
 
 def test_a_token_needs_no_tls_on_loopback(files):
-    with serving("--token-file", files / "token") as server:
+    with Server("--token-file", files / "token") as server:
         assert solve_one_state(bellman.connect(server.address, token=TOKEN)) == approx(2)
 
 

@@ -11,8 +11,9 @@ import numpy as np
 import pytest
 from bellman.v1 import service_pb2 as service
 
+from tests.python.serving import PATIENCE
 from tests.stress.chain import NUMBERS, Chain
-from tests.stress.daemon import METHODS, PATIENCE, Daemon, call, method_for
+from tests.stress.daemon import METHODS, Daemon, call, method_for
 
 CLIENTS = 32
 SIDE = 24

@@ -12,7 +12,8 @@ from grpc import StatusCode
 
 from tests.fuzz.requests import seeds
 from tests.fuzz.requests.mutator import Mutator
-from tests.stress.daemon import METHODS, PATIENCE, Daemon, call, method_for
+from tests.python.serving import PATIENCE
+from tests.stress.daemon import METHODS, Daemon, call, method_for
 
 REFUSALS = {
     StatusCode.INVALID_ARGUMENT,
