@@ -26,6 +26,22 @@ CLI::Validator Positive() {
   return {check, ""};
 }
 
+// One line for each flag, without CLI11's notes on types and checks.
+class PlainFormatter : public CLI::Formatter {
+ public:
+  std::string make_option_opts(const CLI::Option* option) const override {
+    const std::string type = option->get_type_name();
+    return option->get_items_expected_max() == 0 ? "" : " " + type.substr(0, type.find(':'));
+  }
+
+  std::string make_option_desc(const CLI::Option* option) const override {
+    const std::string usual = option->get_default_str();
+    const std::string variable = option->get_envname();
+    return option->get_description() + (usual.empty() ? "" : "; " + usual + " by default") +
+           (variable.empty() ? "" : " [$" + variable + "]");
+  }
+};
+
 void AddAddresses(CLI::App& app, Flags& flags) {
   const auto add = [&](const char* name, std::string& address, const char* help) {
     app.add_option(name, address, help)->type_name("ADDRESS")->capture_default_str();
@@ -39,7 +55,7 @@ void AddSecurity(CLI::App& app, Flags& flags) {
   const auto add = [&](const char* name, std::string& file, const char* help) {
     // An empty name, as from a shell variable that is not set, must not turn protection off.
     return app.add_option(name, file, help)
-        ->type_name("")
+        ->type_name("FILE")
         ->check(CLI::ExistingFile)
         ->group("Security");
   };
@@ -57,13 +73,14 @@ void AddSecurity(CLI::App& app, Flags& flags) {
 void AddLimits(CLI::App& app, Flags& flags) {
   const auto add = [&](const char* name, auto& limit, const char* help) {
     return app.add_option(name, limit, help)
+        ->type_name(std::string_view(name).ends_with("seconds") ? "S" : "N")
         ->capture_default_str()
         ->check(Positive())
         ->group("Limits");
   };
   const auto add_size = [&](const char* name, uint64_t& limit, const char* help) {
     return add(name, limit, help)
-        ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""))
+        ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false))
         ->type_name("SIZE")
         ->default_str(std::to_string(limit >> 20) + "MiB");
   };
@@ -73,7 +90,7 @@ void AddLimits(CLI::App& app, Flags& flags) {
   add("--max-solves", flags.sessions.max_jobs, "Long calls at once");
   add("--max-calls", flags.server.max_calls, "Calls of any kind at once");
   add_size("--max-request", flags.server.max_request_bytes, "One message, up to 512MiB")
-      ->check(CLI::Range(1, 512 << 20).description(""));
+      ->check(CLI::Range(1, 512 << 20));
   add("--stall-seconds", flags.server.stall_seconds, "End a call whose client is silent this long");
   add("--idle-seconds", flags.sessions.keeper.idle_seconds,
       "Take a stored session out of memory after this long unused");
@@ -117,12 +134,14 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
 
   CLI::App app("Bellman's server: holds Markov decision processes and solves them over gRPC.",
                "bellmand");
+  app.formatter(std::make_shared<PlainFormatter>());
   AddAddresses(app, flags);
   app.add_option("--data-dir", flags.sessions.data_dir,
-                 "Where sessions are kept; by default ~/.local/state/bellman")
+                 "Where sessions are kept; ~/.local/state/bellman by default")
       ->type_name("DIR");
   app.add_flag("--in-memory", in_memory, "Keep nothing on disk");
-  app.add_option("--log-format", log_format, "The log on standard error")
+  app.add_option("--log-format", log_format, "The log on standard error: text, json or none")
+      ->type_name("FORMAT")
       ->check(CLI::IsMember(log_formats))
       ->capture_default_str();
   app.add_flag("--exit-with-parent", flags.exit_with_parent,
