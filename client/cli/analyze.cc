@@ -150,8 +150,7 @@ class Analyze : public Command {
     } else {
       json.Members(analysis, {"seconds"});
     }
-    json.Key("seconds").BeginObject();
-    json.Field("load", model.load_seconds()).Field("solve", analysis.seconds()).EndObject();
+    json.Seconds({{"load", model.load_seconds()}, {"solve", analysis.seconds()}});
     json.List("notes", model.notes());
     return json.Finish();
   }

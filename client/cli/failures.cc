@@ -29,10 +29,14 @@ std::string WithFlags(const std::string& message) {
   if (message.starts_with("the model has no discount")) {
     return message + "\nFor example, add --discount 0.95 or --average.";
   }
+  if (const size_t end = message.find("\" has no solution yet: solve it first");
+      end != std::string::npos) {
+    const size_t begin = message.find('"') + 1;
+    return absl::StrCat(message, "\nRun \"bellman solve --session ",
+                        message.substr(begin, end - begin), "\".");
+  }
   return absl::StrReplaceAll(
-      message, {{"(normalize would", "(--normalize would"},
-                {"all_rewards has", "--rewards has"},
-                {"yet: solve it first", "yet: run \"bellman solve --session NAME\""}});
+      message, {{"(normalize would", "(--normalize would"}, {"all_rewards has", "--rewards has"}});
 }
 
 }  // namespace

@@ -90,6 +90,14 @@ void JsonOutput::Element(const Message& message, const FieldDescriptor* field, i
 #undef BELLMAN_GET
 }
 
+void JsonOutput::Seconds(std::initializer_list<std::pair<std::string_view, double>> parts) {
+  Key("seconds").BeginObject();
+  for (const auto& [part, seconds] : parts) {
+    Field(part, seconds);
+  }
+  EndObject();
+}
+
 absl::Status JsonOutput::Rows(const render::Sheet& sheet) {
   for (int row = 0; row < sheet.rows; ++row) {
     sheet.WriteRow(row, *this);

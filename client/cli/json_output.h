@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "client/render/json_writer.h"
 #include "client/render/sheet.h"
@@ -34,6 +35,9 @@ class JsonOutput : public render::JsonWriter {
     }
     EndArray();
   }
+
+  // The member "seconds": how long each part of the work took.
+  void Seconds(std::initializer_list<std::pair<std::string_view, double>> parts);
 
   // A sheet's rows, as elements of the open array.
   absl::Status Rows(const render::Sheet& sheet);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "client/formats/messages.h"
 #include "client/render/numbers.h"
@@ -15,7 +16,12 @@ constexpr uint64_t kMostListed = 5;
 
 }  // namespace
 
-void LooseEnds::Add(const v1::TableChunk& table) {
+void LooseEnds::Add(const v1::UploadSessionRequest& request) {
+  complete_ = request.complete();
+  for (const std::string& name : request.names().states()) {
+    name_starts_.push_back((names_ += name).size());
+  }
+  const v1::TableChunk& table = request.table();
   for (int row = 0; row < table.lines_size(); ++row) {
     const uint32_t next = table.next_states(row);
     if (const size_t last = std::max(table.states(row), next); last >= acted_in_.size()) {
@@ -24,26 +30,28 @@ void LooseEnds::Add(const v1::TableChunk& table) {
     }
     acted_in_[table.states(row)] = true;
     const bool ends = !table.terminated().empty() && table.terminated(row);
-    if (!ends && !acted_in_[next] && first_lines_[next] == 0) {
+    const bool faulty = std::isnan(table.probabilities(row));  // and so reported already
+    if (!ends && !faulty && !acted_in_[next] && first_lines_[next] == 0) {
       first_lines_[next] = table.lines(row);
     }
   }
 }
 
-std::string LooseEnds::Warning(const std::string& path, const v1::ModelSummary& model) const {
+std::string LooseEnds::Name(size_t state) const {
+  return state + 1 < name_starts_.size()
+             ? names_.substr(name_starts_[state], name_starts_[state + 1] - name_starts_[state])
+             : std::to_string(state);
+}
+
+std::string LooseEnds::Warning(const std::string& path) const {
   std::string list;
   uint64_t count = 0;
-  int terminal = -1;  // The summary names the first terminal states, in order.
-  for (size_t state = 0; state < acted_in_.size(); ++state) {
-    terminal += acted_in_[state] ? 0 : 1;
-    if (acted_in_[state] || first_lines_[state] == 0 || ++count > kMostListed) {
-      continue;
+  for (size_t state = 0; complete_ && state < acted_in_.size(); ++state) {
+    if (!acted_in_[state] && first_lines_[state] != 0 && ++count <= kMostListed) {
+      list +=
+          fmt::format("  {}\n", render::Printable(formats::Location(path, first_lines_[state]) +
+                                                  "the next state " + formats::Quote(Name(state))));
     }
-    const std::string name = terminal < model.terminal_states_size()
-                                 ? " " + formats::Quote(model.terminal_states(terminal))
-                                 : "";
-    list += fmt::format("  {}\n", render::Printable(formats::Location(path, first_lines_[state]) +
-                                                    "the next state" + name));
   }
   if (count == 0) {
     return "";

@@ -83,7 +83,9 @@ absl::StatusOr<Exit> Dispatch(std::vector<std::string> words, std::string& topic
   const auto* entry = std::ranges::find(kCommands, name, &Entry::name);
   if (entry == kCommands.end()) {
     return UsageError(last.starts_with('-') ? "the command comes first, before any flag"
-                                            : "there is no command \"" + name + "\"");
+                      : length == 1 && last.find('.') != std::string::npos
+                          ? "a command comes first, as in \"bellman solve " + last + "\""
+                          : "there is no command \"" + name + "\"");
   }
   topic += " " + name;
   Flags flags(topic, std::string(entry->summary) + ".");

@@ -28,7 +28,7 @@ class WatchedSink : public formats::UploadSink {
     expected_ += request.start().header().outcome_count();
     sent_ += request.choices().next_states_size() + request.table().next_states_size();
     has_names_ = has_names_ || request.names().states_size() > 0;
-    loose_ends_.Add(request.table());
+    loose_ends_.Add(request);
     bar_.Show(expected_ > 0
                   ? std::optional(static_cast<double>(sent_) / static_cast<double>(expected_))
                   : std::nullopt,
@@ -63,6 +63,11 @@ absl::Status CheckSource(const ModelFlags& flags) {
   if (const auto flag = flags.file.AnyGiven(); flag && flags.session) {
     return UsageError(*flag + " is for files; \"bellman session edit\" changes a session");
   }
+  const std::filesystem::path path = flags.file.path.value_or("");
+  if (std::error_code ignored; flags.file.path && path == path.stem() && !exists(path, ignored)) {
+    return absl::NotFoundError(
+        fmt::format("there is no file \"{0}\"; for a session, give --session {0}", path.string()));
+  }
   return absl::OkStatus();
 }
 
@@ -80,8 +85,10 @@ absl::StatusOr<Uploaded> UploadFile(Planner& planner, const FileFlags& file,
     uploaded.has_names = sink.has_names();
     return absl::OkStatus();
   };
-  BELLMAN_ASSIGN_OR_RETURN(uploaded.session, planner.Upload(session, temporary, read));
-  PrintAside(loose_ends.Warning(*file.path, uploaded.session.model()));
+  absl::StatusOr<v1::Session> created = planner.Upload(session, temporary, read);
+  // Also for a table that is refused, so that one run shows all that needs a look.
+  PrintAside(loose_ends.Warning(*file.path));
+  BELLMAN_ASSIGN_OR_RETURN(uploaded.session, std::move(created));
   return uploaded;
 }
 
@@ -109,9 +116,7 @@ Model::~Model() {
 
 absl::Status Model::Load(const ModelFlags& flags) {
   if (flags.session) {
-    v1::GetSessionRequest request;
-    request.set_session(*flags.session);
-    BELLMAN_ASSIGN_OR_RETURN(const auto response, planner_.Call(request));
+    BELLMAN_ASSIGN_OR_RETURN(const auto response, planner_.GetSession(*flags.session));
     loaded_ = {.session = response.session(),
                .has_names = response.session().model().grid_width() == 0};
     title_ = *flags.session;
@@ -134,26 +139,16 @@ absl::Status Model::MakePrivate() {
     return absl::OkStatus();
   }
   temporary_ = TemporaryName();
-  BELLMAN_ASSIGN_OR_RETURN(loaded_.session, Fork(*temporary_));
+  BELLMAN_ASSIGN_OR_RETURN(loaded_.session,
+                           planner_.Fork(session().name(), *temporary_, /*temporary=*/true));
   return absl::OkStatus();
-}
-
-absl::StatusOr<v1::Session> Model::Fork(const std::string& name) {
-  v1::ForkSessionRequest request;
-  request.set_session(session().name());
-  request.set_new_session(name);
-  request.set_temporary(true);
-  BELLMAN_ASSIGN_OR_RETURN(const auto response, planner_.Call(request));
-  return response.session();
 }
 
 absl::StatusOr<v1::Policy> Model::ReadPolicy(const std::string& path) {
   std::optional<v1::Grid>& grid = loaded_.info.grid;
   if (is_grid() && !grid) {
-    v1::GetSessionRequest request;
-    request.set_session(session().name());
-    request.set_with_grid(true);
-    BELLMAN_ASSIGN_OR_RETURN(const auto response, planner_.Call(request));
+    BELLMAN_ASSIGN_OR_RETURN(const auto response,
+                             planner_.GetSession(session().name(), /*with_grid=*/true));
     grid = response.grid();
   }
   return formats::ReadPolicy(path, grid ? &*grid : nullptr);
@@ -166,7 +161,8 @@ absl::StatusOr<v1::StateValues> Model::ListStates() {
   request.mutable_criterion()->set_horizon(1);
   request.mutable_output()->set_view(v1::VIEW_NAMES);
   const absl::Cleanup discard = [&] { planner_.Discard(request.session()); };
-  BELLMAN_RETURN_IF_ERROR(Fork(request.session()).status());
+  BELLMAN_RETURN_IF_ERROR(
+      planner_.Fork(session().name(), request.session(), /*temporary=*/true).status());
   BELLMAN_ASSIGN_OR_RETURN(Answer answer, Collect(planner_, request, "Listing states"));
   return std::move(answer.states);
 }

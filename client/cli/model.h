@@ -70,8 +70,6 @@ class Model {
   explicit Model(Planner planner) : planner_(std::move(planner)) {}
 
   absl::Status Load(const ModelFlags& flags);
-  // A temporary copy of the session.
-  absl::StatusOr<v1::Session> Fork(const std::string& name);
   absl::Status ReadFinalValues(const std::string& path);
 
   Planner planner_;

@@ -90,7 +90,11 @@ absl::Status OutputFlags::SaveCsv(const render::Sheet& sheet) const {
     for (int row = -1; row < sheet.rows; ++row) {
       line.clear();
       for (const render::Column& column : sheet.columns) {
-        AppendField(line, row < 0 ? render::Cell(column.name) : column.cell(row));
+        if (row < 0) {
+          line += column.name;
+        } else {
+          AppendField(line, column.cell(row));
+        }
         line += ',';
       }
       line.back() = '\n';

@@ -135,13 +135,30 @@ absl::StatusOr<Planner> Planner::Remote(const ServerFlags& flags) {
   return Planner(std::move(channel));
 }
 
+absl::StatusOr<v1::GetSessionResponse> Planner::GetSession(const std::string& session,
+                                                           bool with_grid) {
+  v1::GetSessionRequest request;
+  request.set_session(session);
+  request.set_with_grid(with_grid);
+  return Unary(channel_, calls_->stub, &Stub::GetSession, request);
+}
+
+absl::StatusOr<v1::Session> Planner::Fork(const std::string& session, const std::string& copy,
+                                          bool temporary) {
+  v1::ForkSessionRequest request;
+  request.set_session(session);
+  request.set_new_session(copy);
+  request.set_temporary(temporary);
+  BELLMAN_ASSIGN_OR_RETURN(const auto response,
+                           Unary(channel_, calls_->stub, &Stub::ForkSession, request));
+  return response.session();
+}
+
 #define BELLMAN_UNARY(Method)                                                              \
   absl::StatusOr<v1::Method##Response> Planner::Call(const v1::Method##Request& request) { \
     return Unary(channel_, calls_->stub, &Stub::Method, request);                          \
   }
-BELLMAN_UNARY(GetSession)
 BELLMAN_UNARY(ListSessions)
-BELLMAN_UNARY(ForkSession)
 BELLMAN_UNARY(DeleteSession)
 BELLMAN_UNARY(EditModel)
 BELLMAN_UNARY(Query)

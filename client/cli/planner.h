@@ -28,9 +28,12 @@ class Planner {
 
   bool in_process() const { return channel_.address.empty(); }
 
-  absl::StatusOr<v1::GetSessionResponse> Call(const v1::GetSessionRequest& request);
+  absl::StatusOr<v1::GetSessionResponse> GetSession(const std::string& session,
+                                                    bool with_grid = false);
+  absl::StatusOr<v1::Session> Fork(const std::string& session, const std::string& copy,
+                                   bool temporary);
+
   absl::StatusOr<v1::ListSessionsResponse> Call(const v1::ListSessionsRequest& request);
-  absl::StatusOr<v1::ForkSessionResponse> Call(const v1::ForkSessionRequest& request);
   absl::StatusOr<v1::DeleteSessionResponse> Call(const v1::DeleteSessionRequest& request);
   absl::StatusOr<v1::EditModelResponse> Call(const v1::EditModelRequest& request);
   absl::StatusOr<v1::QueryResponse> Call(const v1::QueryRequest& request);

@@ -139,8 +139,7 @@ class Scan : public Command {
     JsonOutput json;
     json.Field("setting", *setting_).Field("converged", scan.unconverged == 0);
     json.Field("error_bound", scan.error_bound).Field("solves", scan.solves);
-    json.Key("seconds").BeginObject();
-    json.Field("load", model.load_seconds()).Field("solve", scan.seconds).EndObject();
+    json.Seconds({{"load", model.load_seconds()}, {"solve", scan.seconds}});
     json.List("notes", model.notes());
     json.Key("points").BeginArray();
     for (const ScanPoint& point : scan.points) {

@@ -78,9 +78,7 @@ class Show : public ServerCommand {
   void DeclareOwn(Flags& flags) override { DeclareName(flags); }
 
   absl::Status RunOn(Planner& planner) override {
-    v1::GetSessionRequest request;
-    request.set_session(name());
-    BELLMAN_ASSIGN_OR_RETURN(const auto response, planner.Call(request));
+    BELLMAN_ASSIGN_OR_RETURN(const auto response, planner.GetSession(name()));
     return PrintSession(response.session());
   }
 };
@@ -93,12 +91,8 @@ class Fork : public ServerCommand {
   }
 
   absl::Status RunOn(Planner& planner) override {
-    v1::ForkSessionRequest request;
-    request.set_session(name());
-    request.set_new_session(*copy_);
-    request.set_temporary(temporary_);
-    BELLMAN_ASSIGN_OR_RETURN(const auto response, planner.Call(request));
-    return PrintSession(response.session());
+    BELLMAN_ASSIGN_OR_RETURN(const v1::Session copy, planner.Fork(name(), *copy_, temporary_));
+    return PrintSession(copy);
   }
 
   std::optional<std::string> copy_;

@@ -111,9 +111,7 @@ class SessionEdit : public ServerCommand {
   }
 
   absl::StatusOr<bool> CountsCosts(Planner& planner) {
-    v1::GetSessionRequest request;
-    request.set_session(name());
-    BELLMAN_ASSIGN_OR_RETURN(const auto response, planner.Call(request));
+    BELLMAN_ASSIGN_OR_RETURN(const auto response, planner.GetSession(name()));
     return response.session().model().criterion().minimize();
   }
 

@@ -219,9 +219,9 @@ class Simulate : public Command {
     if (Exact()) {
       json.Field("value", *exact_).Field("error_bound", values_.result.error_bound());
     }
-    json.Key("seconds").BeginObject().Field("load", model.load_seconds());
-    json.Field("solve", values_.result.seconds()).Field("simulate", simulation_.seconds());
-    json.EndObject();
+    json.Seconds({{"load", model.load_seconds()},
+                  {"solve", values_.result.seconds()},
+                  {"simulate", simulation_.seconds()}});
     json.List("notes", model.notes());
     if (trajectories_ > 0 && !output_.Wants(".csv")) {
       json.Key("trajectories").BeginArray();

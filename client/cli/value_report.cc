@@ -162,8 +162,7 @@ absl::Status ValueReport::FinishJson() {
     json_.EndArray();
   }
   json_.Members(result_, {"seconds"});
-  json_.Key("seconds").BeginObject();
-  json_.Field("load", model_.load_seconds()).Field("solve", result_.seconds()).EndObject();
+  json_.Seconds({{"load", model_.load_seconds()}, {"solve", result_.seconds()}});
   json_.Key("model");
   json_.Object(model_.summary());
   json_.List("notes", model_.notes());

@@ -311,6 +311,28 @@ TEST_P(Models, ListsEveryMistakeAndWritesNothing) {
               Each(DoubleNear(10, 1e-5)));
 }
 
+TEST_P(Models, AMisspeltNextStateIsNamedInTheSameRunAsTheFaults) {
+  Write("typo.csv",
+        "state,action,next_state,probability,cost\nfull,go,empty,0.5,1\nfull,go,ful,0.4,1\n"
+        "empty,go,full,1,1\nempty,stay,,1,1\n");
+  const auto warned =
+      AllOf(HasSubstr("end for free in 1 state "), HasSubstr("typo.csv:3: the next state \"ful\""));
+  EXPECT_THAT(Refusal("bellman solve typo.csv --discount 0.9", 1),
+              AllOf(warned, HasSubstr("sum to 0.9"), HasSubstr("typo.csv:5")));
+  const Finished solved =
+      Run("sed -i 5d typo.csv && bellman solve typo.csv --discount 0.9 --normalize");
+  EXPECT_EQ(solved.status, 0);
+  EXPECT_THAT(solved.err, warned);
+
+  Write("numbers.csv", "state,next_state,probability,cost\n0,1,1,1\n1,2,0.5,1\n");
+  EXPECT_THAT(Refusal("bellman solve numbers.csv --discount 0.9", 1),
+              HasSubstr("numbers.csv:3: the next state \"2\""));
+}
+
+TEST_P(Models, AFileInPlaceOfTheCommandGetsAnExample) {
+  EXPECT_THAT(Refusal("bellman wait.csv", 2), HasSubstr("bellman solve wait.csv"));
+}
+
 TEST_P(Models, ConvertsWithoutChangingTheAnswer) {
   Out("bellman convert" + kStock + " stock.npz");
   EXPECT_THAT(Numbers(Json("bellman solve stock.npz")["states"], "value"),

@@ -35,7 +35,8 @@ TEST_F(Sessions, AreCreatedListedShownAndDeleted) {
   EXPECT_EQ(Json("bellman session list")["sessions"][0]["name"], "ring");
   EXPECT_THAT(Out("bellman session show ring"),
               AllOf(HasSubstr("5 by 3 grid, 12 states"), HasSubstr("Not solved yet")));
-  EXPECT_THAT(Refusal("bellman query ring 0", 1), HasSubstr("bellman solve --session"));
+  EXPECT_THAT(Refusal("bellman query ring 0", 1), HasSubstr("bellman solve --session ring"));
+  EXPECT_THAT(Refusal("bellman solve ring", 1), HasSubstr("--session ring"));
   Out("bellman session delete ring");
   EXPECT_THAT(Refusal("bellman solve --session ring", 1), HasSubstr("ring"));
 }
@@ -59,6 +60,19 @@ TEST_F(Sessions, ARobotReplansAndOutlivesItsServer) {
   EXPECT_EQ(Json("bellman query ring 0,2")["stale"], false);
   EXPECT_EQ(Corner("ring")["action"], "up");
   EXPECT_NEAR(Number(Corner("ring")["value"]), 8, 1e-6);
+}
+
+// The loops gain 3 and lose 1 a move, so a bet wins for ever if its chance is over a quarter.
+TEST_F(Sessions, QValuesBetweenBothInfinitiesOutliveTheServer) {
+  Write(
+      "bets.csv",
+      "state,action,next_state,probability,reward\nA,sure,W,1,0\nA,good,W,0.3,0\nA,good,L,0.7,0\n"
+      "A,bad,W,0.2,0\nA,bad,L,0.8,0\nA,even,W,0.25,0\nA,even,L,0.75,0\nW,on,W,1,3\nL,on,L,1,-1\n");
+  Out("bellman session create bets bets.csv --discount 1 && bellman solve --session bets");
+  EXPECT_EQ(server_->Stop(SIGTERM), 0);
+  Serve({"--data-dir", folder_.Path("data")});
+  EXPECT_THAT(Out("bellman query bets A | tr -s ' '"),
+              HasSubstr("* sure +inf\n good +inf\n bad -inf\n even undecided\n"));
 }
 
 TEST_F(Sessions, ASolveNamesWhatAnEditChanged) {
