@@ -139,6 +139,9 @@ def _channel_options(address: str) -> list[tuple[str, int | str]]:
     return [
         ("grpc.enable_http_proxy", int(not _is_loopback(address))),
         ("grpc.enable_retries", 0),  # which would keep a copy of an upload
+        # gRPC's own waits grow to two minutes, during which a restarted server goes unnoticed.
+        ("grpc.initial_reconnect_backoff_ms", 100),
+        ("grpc.max_reconnect_backoff_ms", 250),
         ("grpc.keepalive_time_ms", 10_000),
         ("grpc.http2.max_pings_without_data", 0),
         ("grpc.max_receive_message_length", -1),
