@@ -6,6 +6,8 @@
 #include <queue>
 #include <vector>
 
+#include "server/base/cancellation.h"
+
 namespace bellman {
 namespace {
 
@@ -35,91 +37,85 @@ struct Scaled {
   }
 };
 
-class Elimination {
+// x[row] plus the row's product with x.
+double Gather(const LinearSystem& rows, uint32_t row, const Vector& x) {
+  PollCancellation(row);
+  double sum = x[row];
+  for (uint32_t at = rows.begin[row]; at < rows.begin[row + 1]; ++at) {
+    sum += rows.weight[at] * x[rows.column[at]];
+  }
+  return sum;
+}
+
+// Adds x[row] times the row to x.
+void Scatter(const LinearSystem& rows, uint32_t row, Vector& x) {
+  PollCancellation(row);
+  const double sent = x[row];
+  for (uint32_t at = rows.begin[row]; at < rows.begin[row + 1]; ++at) {
+    x[rows.column[at]] += rows.weight[at] * sent;
+  }
+}
+
+}  // namespace
+
+// Adds the chain's rows to the factors, one after another.
+class Elimination::Reducer {
  public:
-  explicit Elimination(const LinearSystem& chain)
-      : chain_(chain), sum_(chain.size(), 0.0), seen_in_(chain.size(), UINT32_MAX) {}
+  Reducer(const LinearSystem& chain, double negligible, Elimination& factors)
+      : chain_(chain),
+        negligible_(negligible),
+        factors_(factors),
+        sum_(chain.size()),
+        seen_in_(chain.size(), UINT32_MAX) {}
 
-  bool Run(uint64_t most_work, const Control& control) {
-    constexpr uint64_t kBytesForEntry = 36;  // while the arrays grow
-    uint64_t granted = std::max<uint64_t>(chain_.weight.size() / 2, 1 << 16);
-    for (uint32_t row = 0; row < chain_.size(); ++row) {
-      control.Poll();
-      if (!Reduce(row) || (row % 64 == 63 && control.OutOfTime())) return false;
-      // Rows only get dearer, so one that falls behind this pace will not catch up.
-      const double pace = std::min(1.0, 0.05 + (row + 1.0) / chain_.size());
-      if (static_cast<double>(work_) > pace * static_cast<double>(most_work)) return false;
-      if (back_.weight.size() + onward_.weight.size() > granted) {
-        if (granted > UINT32_MAX / 4 || !control.TryReserve(kBytesForEntry * granted)) return false;
-        granted *= 2;
-      }
-    }
-    return true;
-  }
+  uint64_t work() const { return work_; }
 
-  Vector Steps() const {
-    Vector steps(chain_.size());
-    const auto dot = [&](const LinearSystem& rows, uint32_t row) {
-      double sum = 0;
-      for (uint32_t at = rows.begin[row]; at < rows.begin[row + 1]; ++at) {
-        sum += rows.weight[at] * steps[rows.column[at]];
-      }
-      return sum;
-    };
-    for (uint32_t row = 0; row < chain_.size(); ++row) {
-      steps[row] = (1 + dot(back_, row)) / pivot_[row];
-    }
-    for (uint32_t row = chain_.size(); row-- > 0;) steps[row] += dot(onward_, row);
-    return steps;
-  }
-
-  // A state's share is what later states send it, over its chance of moving on to them.
-  Vector Shares() const {
-    std::vector<Scaled> shares(chain_.size());
-    shares.back() = {1, 0};
-    int64_t largest = 0;
-    for (uint32_t row = chain_.size(); row-- > 0;) {
-      if (row + 1 < chain_.size()) {
-        const double root = 1 / std::sqrt(pivot_[row]);  // in two steps, neither overflows
-        shares[row] = shares[row].Times(root).Times(root);
-      }
-      largest = std::max(largest, shares[row].scale);
-      for (uint32_t at = back_.begin[row]; at < back_.begin[row + 1]; ++at) {
-        shares[back_.column[at]].Add(shares[row].Times(back_.weight[at]));
-      }
-    }
-    Vector result(shares.size());
-    for (size_t i = 0; i < shares.size(); ++i) result[i] = shares[i].At(largest);
-    return result;
-  }
-
- private:
   // Rewrites the row's moves to earlier states as moves to the later ones that those lead to.
   // False if the chance of getting to any later state is too small for a double.
   bool Reduce(uint32_t row) {
+    // A move that is left out mostly stays put, so that little mass is lost. If all of it did, a
+    // row could be left with no way on.
+    constexpr double kLeaked = 0.1;
+    LinearSystem& back = factors_.back_;
+    LinearSystem& onward = factors_.onward_;
     seen_in_[row] = row;
     Spread(chain_, row, 1, row);
     double leak = chain_.leak[row];
-    for (; !earlier_.empty(); earlier_.pop()) {
+    double left_out = 0;
+    for (const double least = negligible_ * chain_.Diagonal(row); !earlier_.empty();
+         earlier_.pop()) {
       const uint32_t through = earlier_.top();
-      back_.column.push_back(through);
-      back_.weight.push_back(sum_[through]);
-      leak += sum_[through] * onward_.leak[through];
-      Spread(onward_, through, sum_[through], row);
+      if (sum_[through] < least) {
+        left_out += sum_[through];
+        continue;
+      }
+      back.column.push_back(through);
+      back.weight.push_back(sum_[through]);
+      leak += sum_[through] * onward.leak[through];
+      Spread(onward, through, sum_[through], row);
     }
-    double pivot = leak;
-    for (const uint32_t column : later_) pivot += sum_[column];
+    double all = leak;
+    for (const uint32_t column : later_) all += sum_[column];
+    double kept = 0;
+    std::erase_if(later_, [&](uint32_t column) {
+      const bool small = sum_[column] < negligible_ * all;
+      (small ? left_out : kept) += sum_[column];
+      return small;
+    });
+    leak += kLeaked * left_out;
+    const double pivot = leak + kept;
     for (const uint32_t column : later_) {
-      onward_.column.push_back(column);
-      onward_.weight.push_back(sum_[column] / pivot);
+      onward.column.push_back(column);
+      onward.weight.push_back(sum_[column] / pivot);
     }
     later_.clear();
-    back_.EndRow(0);
-    onward_.EndRow(leak == 0 ? 0 : leak / pivot);
-    pivot_.push_back(pivot);
+    back.EndRow(0);
+    onward.EndRow(leak == 0 ? 0 : leak / pivot);
+    factors_.pivot_.push_back(pivot);
     return pivot > 1e-300 || row + 1 == chain_.size();
   }
 
+ private:
   // Adds `factor` times row `from` of `rows` to the row being reduced.
   void Spread(const LinearSystem& rows, uint32_t from, double factor, uint32_t row) {
     work_ += 4 + rows.begin[from + 1] - rows.begin[from];
@@ -139,9 +135,8 @@ class Elimination {
   }
 
   const LinearSystem& chain_;
-  LinearSystem back_;    // each row's flow into earlier states
-  LinearSystem onward_;  // where it goes, given that it leaks or moves on to a later one
-  Vector pivot_;         // the chance that it does
+  double negligible_;
+  Elimination& factors_;
   Vector sum_;
   std::vector<uint32_t> seen_in_;
   std::priority_queue<uint32_t, std::vector<uint32_t>, std::greater<>> earlier_;
@@ -149,20 +144,61 @@ class Elimination {
   uint64_t work_ = 0;
 };
 
-}  // namespace
-
-std::optional<Vector> StationaryByElimination(const LinearSystem& chain, uint64_t most_work,
-                                              const Control& control) {
-  Elimination elimination(chain);
-  if (!elimination.Run(most_work, control)) return std::nullopt;
-  return elimination.Shares();
+std::optional<Elimination> Elimination::Of(const LinearSystem& chain, uint64_t most_work,
+                                           const Control& control, uint64_t& granted,
+                                           double negligible) {
+  constexpr uint64_t kBytesForEntry = 36;  // while the arrays grow
+  const uint64_t provided = std::max<uint64_t>(chain.weight.size() / 2, 1 << 16);
+  uint64_t room = provided;
+  Elimination factors;
+  Reducer reducer(chain, negligible, factors);
+  for (uint32_t row = 0; row < chain.size(); ++row) {
+    control.Poll();
+    if (!reducer.Reduce(row) || (row % 64 == 63 && control.OutOfTime())) return std::nullopt;
+    // Rows only get dearer, so one that falls behind this pace will not catch up.
+    const double pace = std::min(1.0, 0.05 + (row + 1.0) / chain.size());
+    if (static_cast<double>(reducer.work()) > pace * static_cast<double>(most_work))
+      return std::nullopt;
+    if (factors.back_.weight.size() + factors.onward_.weight.size() <= room) continue;
+    room *= 2;
+    if (room > UINT32_MAX / 2 ||
+        !control.TryReserveUpTo(kBytesForEntry * (room - provided), granted))
+      return std::nullopt;
+  }
+  return factors;
 }
 
-std::optional<Vector> StepsByElimination(const LinearSystem& chain, uint64_t most_work,
-                                         const Control& control) {
-  Elimination elimination(chain);
-  if (!elimination.Run(most_work, control)) return std::nullopt;
-  return elimination.Steps();
+void Elimination::Solve(Vector& x) const {
+  for (uint32_t row = 0; row < back_.size(); ++row) x[row] = Gather(back_, row, x) / pivot_[row];
+  for (uint32_t row = back_.size(); row-- > 0;) x[row] = Gather(onward_, row, x);
+}
+
+void Elimination::SolveTransposed(Vector& x) const {
+  for (uint32_t row = 0; row < back_.size(); ++row) Scatter(onward_, row, x);
+  for (uint32_t row = back_.size(); row-- > 0;) {
+    x[row] /= pivot_[row];
+    Scatter(back_, row, x);
+  }
+}
+
+// A state's share is what later states send it, over its chance of moving on to them.
+Vector Elimination::Shares() const {
+  std::vector<Scaled> shares(back_.size());
+  shares.back() = {1, 0};
+  int64_t largest = 0;
+  for (uint32_t row = back_.size(); row-- > 0;) {
+    if (row + 1 < back_.size()) {
+      const double root = 1 / std::sqrt(pivot_[row]);  // in two steps, neither overflows
+      shares[row] = shares[row].Times(root).Times(root);
+    }
+    largest = std::max(largest, shares[row].scale);
+    for (uint32_t at = back_.begin[row]; at < back_.begin[row + 1]; ++at) {
+      shares[back_.column[at]].Add(shares[row].Times(back_.weight[at]));
+    }
+  }
+  Vector result(shares.size());
+  for (size_t i = 0; i < shares.size(); ++i) result[i] = shares[i].At(largest);
+  return result;
 }
 
 }  // namespace bellman

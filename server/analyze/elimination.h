@@ -1,6 +1,3 @@
-// Eliminating a chain's states in order, as Grassmann, Taksar and Heyman do. That never subtracts,
-// so even the rarest states come out right. Both functions give up once it is clear that they would
-// take over `most_work` multiplications, or if time or memory runs out.
 #pragma once
 
 #include <cstdint>
@@ -11,17 +8,35 @@
 
 namespace bellman {
 
-// Enough work for any small chain, and for a long thin one.
+// Enough work to eliminate any small chain, and a long thin one.
 inline uint64_t ModestWork(const LinearSystem& chain) {
   return chain.size() <= 128 ? UINT64_MAX : 32 * chain.weight.size();
 }
 
-// The stationary distribution, up to a factor, of an irreducible chain with no leaks.
-std::optional<Vector> StationaryByElimination(const LinearSystem& chain, uint64_t most_work,
-                                              const Control& control);
+// A chain's states eliminated in order, as Grassmann, Taksar and Heyman do. That never subtracts,
+// so even the rarest states come out right.
+class Elimination {
+ public:
+  // Gives up once it is clear that it would take over `most_work` multiplications, or if time or
+  // memory runs out. `granted` is as for Control::TryReserveUpTo. Moves that are under `negligible`
+  // of their row are left out, which keeps the factors sparse and makes them approximate.
+  static std::optional<Elimination> Of(const LinearSystem& chain, uint64_t most_work,
+                                       const Control& control, uint64_t& granted,
+                                       double negligible = 0);
 
-// From each state, the expected number of moves before the chain leaks.
-std::optional<Vector> StepsByElimination(const LinearSystem& chain, uint64_t most_work,
-                                         const Control& control);
+  // These replace a right-hand side by the solution, for a chain that leaks.
+  void Solve(Vector& x) const;
+  void SolveTransposed(Vector& x) const;
+
+  // The stationary distribution, up to a factor, of an irreducible chain with no leaks.
+  Vector Shares() const;
+
+ private:
+  class Reducer;
+
+  LinearSystem back_;    // each row's flow into earlier states
+  LinearSystem onward_;  // where it goes, given that it leaks or moves on to a later one
+  Vector pivot_;         // the chance that it does
+};
 
 }  // namespace bellman

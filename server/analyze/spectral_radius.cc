@@ -6,10 +6,10 @@
 #include <cmath>
 #include <utility>
 
+#include "server/analyze/chain_solver.h"
 #include "server/analyze/elimination.h"
 #include "server/base/cancellation.h"
 #include "server/base/status.h"
-#include "server/linear/linear_solver.h"
 
 namespace bellman {
 namespace {
@@ -74,18 +74,13 @@ void PowerStep(LinearSystem& system, const Interval& radius) {
 // Noda's inverse iteration, each step of which is shifted to just above the upper bound.
 class InverseIteration {
  public:
-  explicit InverseIteration(const Control& control)
-      : control_(control),
-        solver_(control, LinearSolver::Stage::kGaussSeidel, LinearSolver::Stage::kSparseLu) {}
+  explicit InverseIteration(const Control& control) : control_(control), solver_(control) {}
 
   bool Step(LinearSystem& system, const Interval& radius) {
     const double shift = 1 - radius.high - 1e-6 * (radius.high - radius.low) - kPrecision / 1000;
     const Vector leak = system.leak;
     for (double& shifted : system.leak) shifted -= shift;
-    std::optional<Vector> scale;
-    if (thin_) scale = StepsByElimination(system, ModestWork(system), control_);
-    thin_ = scale.has_value();
-    if (!thin_) scale = solver_.Solve(system, Vector(system.size(), 1.0), 0.1);
+    const std::optional<Vector> scale = Steps(system);
     system.leak = leak;
     if (!scale || std::ranges::min(*scale) <= 0) return false;
     RescaleBySteps(*scale, system);
@@ -95,8 +90,19 @@ class InverseIteration {
   bool thin() const { return thin_; }
 
  private:
+  std::optional<Vector> Steps(const LinearSystem& system) {
+    const std::optional<Elimination> factors =
+        thin_ ? Elimination::Of(system, ModestWork(system), control_, granted_) : std::nullopt;
+    thin_ = factors.has_value();
+    if (!factors) return solver_.Steps(system, 0.1);
+    Vector steps(system.size(), 1.0);
+    factors->Solve(steps);
+    return steps;
+  }
+
   const Control& control_;
-  LinearSolver solver_;
+  ChainSolver solver_;
+  uint64_t granted_ = 0;
   bool thin_ = true;
 };
 

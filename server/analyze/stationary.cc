@@ -8,9 +8,9 @@
 #include <utility>
 #include <vector>
 
+#include "server/analyze/chain_solver.h"
 #include "server/analyze/elimination.h"
 #include "server/base/cancellation.h"
-#include "server/linear/linear_solver.h"
 
 namespace bellman {
 namespace {
@@ -86,26 +86,27 @@ LinearSystem Pinned(const LinearSystem& chain, uint32_t pin) {
 // right_side - A x
 Vector Residual(const LinearSystem& system, const Vector& right_side, const Vector& x) {
   Vector residual(system.size());
-  for (uint32_t row = 0; row < system.size(); ++row) {
-    PollCancellation(row);
-    double sum = right_side[row] - system.leak[row] * x[row];
-    for (uint32_t at = system.begin[row]; at < system.begin[row + 1]; ++at) {
-      sum += system.weight[at] * (x[system.column[at]] - x[row]);
-    }
-    residual[row] = sum;
-  }
+  Multiply(system, x, residual);
+  Combine(-1, residual, 1, right_side);
   return residual;
 }
 
+uint32_t Busiest(const Vector& shares) {
+  return static_cast<uint32_t>(std::ranges::max_element(shares) - shares.begin());
+}
+
+struct Visits {
+  Vector counts;
+  bool accurate;
+};
+
 // The visits to each state between two to `pin`. An error in one state's balance moves their total
 // by that error times the steps from there to the pin, which is how the answer is checked.
-std::optional<Vector> VisitsBetweenReturns(const LinearSystem& chain, uint32_t pin,
-                                           bool pin_is_rare, const Control& control) {
-  using Stage = LinearSolver::Stage;
+std::optional<Visits> CountVisits(const LinearSystem& chain, uint32_t pin, bool pin_is_rare,
+                                  ChainSolver& solver) {
   const LinearSystem system = Pinned(chain, pin);
   const Vector ones(system.size(), 1.0);
-  LinearSolver solver(control, Stage::kGaussSeidel, Stage::kSparseLu);
-  const std::optional<Vector> steps = solver.Solve(system, ones, 0.25);
+  const std::optional<Vector> steps = solver.Steps(system, 0.25);
   if (!steps || LargestMagnitude(Residual(system, ones, *steps)) > 0.5) return std::nullopt;
 
   const LinearSystem transposed = Transposed(system);
@@ -115,7 +116,7 @@ std::optional<Vector> VisitsBetweenReturns(const LinearSystem& chain, uint32_t p
   Vector residual = start;
   for (int round = 0; round < 3; ++round) {
     const double reduction = round == 0 ? 1e-11 : 1e-3;
-    const auto step = solver.Solve(transposed, residual, reduction * LargestMagnitude(residual));
+    const auto step = solver.Visits(transposed, residual, reduction * LargestMagnitude(residual));
     if (!step) return std::nullopt;
     for (uint32_t row = 0; row < system.size(); ++row) {
       visits[row] = std::max(0.0, visits[row] + (*step)[row]);
@@ -128,7 +129,24 @@ std::optional<Vector> VisitsBetweenReturns(const LinearSystem& chain, uint32_t p
       imbalance += std::abs(residual[row]);
     }
     const double total = std::reduce(visits.begin(), visits.end());
-    if (error <= 1e-8 * total && (!pin_is_rare || imbalance <= 1e-8)) return visits;
+    if (error <= 1e-8 * total && (!pin_is_rare || imbalance <= 1e-8))
+      return Visits{std::move(visits), true};
+  }
+  return Visits{std::move(visits), false};
+}
+
+// A pin that is seldom visited magnifies every error, so unless it is the state to be measured, it
+// gives way to one that proves busier.
+std::optional<Vector> VisitsBetweenReturns(const LinearSystem& chain, uint32_t pin,
+                                           bool pin_is_rare, const Control& control) {
+  ChainSolver solver(control);
+  for (int pins = 0; pins < 3; ++pins) {
+    std::optional<Visits> visits = CountVisits(chain, pin, pin_is_rare, solver);
+    if (!visits) break;
+    if (visits->accurate) return std::move(visits->counts);
+    const uint32_t busiest = Busiest(visits->counts);
+    if (pin_is_rare || visits->counts[busiest] < 10) break;
+    pin = busiest;
   }
   return std::nullopt;
 }
@@ -139,15 +157,19 @@ std::optional<Vector> Stationary(const LinearSystem& chain, bool last_is_rare,
                                  const Control& control) {
   constexpr uint32_t kSmall = 128;
   constexpr uint64_t kMostWork = 20'000'000'000;
+  uint64_t granted = 0;
+  const auto eliminate = [&](uint64_t most_work) {
+    const std::optional<Elimination> factors = Elimination::Of(chain, most_work, control, granted);
+    return factors ? std::optional(factors->Shares()) : std::nullopt;
+  };
   if (chain.size() > kSmall) {
     Vector shares(chain.size());
     if (RunUntilMixed(chain, last_is_rare, shares)) return shares;
-    if (auto thin = StationaryByElimination(chain, ModestWork(chain), control)) return thin;
-    const auto busiest = static_cast<uint32_t>(std::ranges::max_element(shares) - shares.begin());
-    const uint32_t pin = last_is_rare ? chain.size() - 1 : busiest;
+    if (auto thin = eliminate(ModestWork(chain))) return thin;
+    const uint32_t pin = last_is_rare ? chain.size() - 1 : Busiest(shares);
     if (auto visits = VisitsBetweenReturns(chain, pin, last_is_rare, control)) return visits;
   }
-  return StationaryByElimination(chain, kMostWork, control);
+  return eliminate(kMostWork);
 }
 
 }  // namespace bellman

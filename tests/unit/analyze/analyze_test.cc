@@ -288,6 +288,19 @@ TEST(Chains, SharesAreRightOnALargeLatticeAndALargeRandomGraph) {
   tangle.ExpectShares();
 }
 
+// The walk lingers in one corner at first, but in the long run drifts to the other.
+TEST(Chains, SharesAreRightWhereTheFirstMovesMislead) {
+  constexpr StateId kSide = 150;
+  WeightedGraph graph(kSide * kSide);
+  for (StateId state = 0; state < kSide * kSide; ++state) {
+    const StateId distance = state % kSide + state / kSide;
+    const double weight = std::pow(1.06, distance) * (distance < 2 ? 100 : 1);
+    if (state % kSide > 0) graph.Join(state, state - 1, weight);
+    if (state >= kSide) graph.Join(state, state - kSide, weight);
+  }
+  graph.ExpectShares();
+}
+
 // A walk on a square that ends at its edge. Along each axis it steps `back` or `on`.
 Rows OpenLattice(StateId side, double back, double on) {
   Rows rows(size_t{side} * side);
@@ -329,6 +342,17 @@ TEST(Chains, AStrongDriftOverALargeLatticeHasBoundsWellBelowOne) {
   EXPECT_LE(analysis.spectral_radius_low, radius);
   EXPECT_GE(analysis.spectral_radius_high, radius);
   EXPECT_LT(analysis.spectral_radius_high, 0.8);
+}
+
+TEST(Chains, ADriftAcrossALargeLatticeTakesItsDistanceOverItsSpeed) {
+  // The sides are too far to reach, so by Wald's identity the moves are 150 / (0.7 - 0.1).
+  constexpr StateId kSide = 300;
+  Rows rows = OpenLattice(kSide, 0.1, 0.1);
+  for (std::vector<Outcome>& row : rows) {
+    if (!row.empty()) row[1].probability = 0.7;
+  }
+  const Analysis analysis = StudyChain(rows, {.start = (kSide * kSide / 2) + 149});
+  EXPECT_NEAR(analysis.expected_steps, 250, 1e-5);
 }
 
 TEST(Chains, AMillionStatesInALineNeedNoStack) {
