@@ -8,11 +8,9 @@
 #include <grpcpp/support/channel_arguments.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cstdlib>
-#include <cstring>
-#include <fstream>
 
+#include "server/base/secret_file.h"
 #include "server/base/status.h"
 #include "server/rpc/in_process.h"
 
@@ -21,7 +19,6 @@ namespace {
 
 constexpr const char* kDefaultAddress = "127.0.0.1:50051";
 constexpr int kKeepaliveMilliseconds = 10'000;
-constexpr size_t kLongestSecret = size_t{1} << 22;
 
 bool IsLoopback(const std::string& address) {
   const std::string host = address.substr(0, address.rfind(':'));
@@ -30,23 +27,8 @@ bool IsLoopback(const std::string& address) {
          (inet_pton(AF_INET, host.c_str(), &number) == 1 && ntohl(number.s_addr) >> 24 == 127);
 }
 
-// The contents of a file, or nothing if no file is named.
-absl::StatusOr<std::string> ReadSecret(const std::optional<std::string>& path) {
-  if (!path) {
-    return "";
-  }
-  std::ifstream file(*path, std::ios::binary);
-  std::string text(kLongestSecret, '\0');
-  file.read(text.data(), kLongestSecret);
-  if (!file.eof() || file.gcount() == 0) {
-    const char* reason = file.eof() ? "it is empty" : file ? "it is too long" : strerror(errno);
-    return absl::InvalidArgumentError("cannot read " + *path + ": " + reason);
-  }
-  return text.substr(0, file.gcount());
-}
-
 absl::StatusOr<std::string> ReadPem(const std::optional<std::string>& path) {
-  BELLMAN_ASSIGN_OR_RETURN(std::string text, ReadSecret(path));
+  BELLMAN_ASSIGN_OR_RETURN(std::string text, ReadSecret(path.value_or("")));
   if (path && text.find("-----BEGIN ") == std::string::npos) {
     return absl::InvalidArgumentError(*path + " is not in PEM form");
   }
@@ -54,9 +36,8 @@ absl::StatusOr<std::string> ReadPem(const std::optional<std::string>& path) {
 }
 
 absl::StatusOr<std::string> ReadToken(const std::optional<std::string>& path) {
-  BELLMAN_ASSIGN_OR_RETURN(std::string token, ReadSecret(path));
-  absl::StripAsciiWhitespace(&token);
-  if (path && (token.empty() || !std::ranges::all_of(token, absl::ascii_isprint))) {
+  BELLMAN_ASSIGN_OR_RETURN(std::string token, ReadSecret(path.value_or("")));
+  if (!std::ranges::all_of(token, absl::ascii_isprint)) {
     return absl::InvalidArgumentError(*path + " must hold a token: one line of ASCII text");
   }
   return token;

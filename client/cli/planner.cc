@@ -1,13 +1,11 @@
 #include "client/cli/planner.h"
 
-#include <grpcpp/channel.h>
 #include <grpcpp/generic/generic_stub.h>
 
 #include <chrono>
 #include <optional>
 #include <utility>
 
-#include "bellman/v1/service.grpc.pb.h"
 #include "client/cli/failures.h"
 #include "client/cli/interrupt.h"
 #include "server/base/status.h"
@@ -120,16 +118,6 @@ absl::Status Streamed(const Channel& channel, Stub& stub,
 
 }  // namespace
 
-struct Planner::Calls {
-  explicit Calls(const Channel& channel) : stub(channel.grpc) {}
-  Stub stub;
-};
-
-Planner::Planner(Channel channel)
-    : channel_(std::move(channel)), calls_(std::make_unique<Calls>(channel_)) {}
-Planner::Planner(Planner&&) noexcept = default;
-Planner::~Planner() = default;
-
 absl::StatusOr<Planner> Planner::Remote(const ServerFlags& flags) {
   BELLMAN_ASSIGN_OR_RETURN(Channel channel, RemoteChannel(flags));
   return Planner(std::move(channel));
@@ -140,7 +128,7 @@ absl::StatusOr<v1::GetSessionResponse> Planner::GetSession(const std::string& se
   v1::GetSessionRequest request;
   request.set_session(session);
   request.set_with_grid(with_grid);
-  return Unary(channel_, calls_->stub, &Stub::GetSession, request);
+  return Unary(channel_, stub_, &Stub::GetSession, request);
 }
 
 absl::StatusOr<v1::Session> Planner::Fork(const std::string& session, const std::string& copy,
@@ -150,23 +138,23 @@ absl::StatusOr<v1::Session> Planner::Fork(const std::string& session, const std:
   request.set_new_session(copy);
   request.set_temporary(temporary);
   BELLMAN_ASSIGN_OR_RETURN(const auto response,
-                           Unary(channel_, calls_->stub, &Stub::ForkSession, request));
+                           Unary(channel_, stub_, &Stub::ForkSession, request));
   return response.session();
 }
 
 #define BELLMAN_UNARY(Method)                                                              \
   absl::StatusOr<v1::Method##Response> Planner::Call(const v1::Method##Request& request) { \
-    return Unary(channel_, calls_->stub, &Stub::Method, request);                          \
+    return Unary(channel_, stub_, &Stub::Method, request);                                 \
   }
 BELLMAN_UNARY(ListSessions)
 BELLMAN_UNARY(DeleteSession)
 BELLMAN_UNARY(EditModel)
 BELLMAN_UNARY(Query)
 
-#define BELLMAN_STREAMED(Method)                                             \
-  absl::Status Planner::Stream(const v1::Method##Request& request,           \
-                               Listener<v1::Method##Response> listen) {      \
-    return Streamed(channel_, calls_->stub, &Stub::Method, request, listen); \
+#define BELLMAN_STREAMED(Method)                                        \
+  absl::Status Planner::Stream(const v1::Method##Request& request,      \
+                               Listener<v1::Method##Response> listen) { \
+    return Streamed(channel_, stub_, &Stub::Method, request, listen);   \
   }
 BELLMAN_STREAMED(Solve)
 BELLMAN_STREAMED(ValueIterate)
@@ -183,7 +171,7 @@ absl::StatusOr<v1::Session> Planner::Upload(
   v1::UploadStart start;
   start.set_session(session);
   start.set_temporary(temporary);
-  Uploader uploader(channel_, calls_->stub, std::move(start));
+  Uploader uploader(channel_, stub_, std::move(start));
   BELLMAN_RETURN_IF_ERROR(produce(uploader));
   return uploader.session();
 }
@@ -195,7 +183,7 @@ void Planner::Discard(const std::string& session) {
   v1::DeleteSessionRequest request;
   request.set_session(session);
   v1::DeleteSessionResponse response;
-  calls_->stub.DeleteSession(&context, request, &response);
+  stub_.DeleteSession(&context, request, &response);
 }
 
 // gRPC ships no C++ stub for its health service, whose messages here are of no and two bytes.

@@ -2,11 +2,12 @@
 
 #include <absl/functional/function_ref.h>
 #include <absl/status/statusor.h>
+#include <grpcpp/channel.h>
 
-#include <memory>
 #include <string>
+#include <utility>
 
-#include "bellman/v1/service.pb.h"
+#include "bellman/v1/service.grpc.pb.h"
 #include "client/cli/channel.h"
 #include "client/formats/upload_sink.h"
 
@@ -20,9 +21,7 @@ class Planner {
   template <typename Response>
   using Listener = absl::FunctionRef<absl::Status(const Response&)>;
 
-  explicit Planner(Channel channel);
-  Planner(Planner&&) noexcept;
-  ~Planner();
+  explicit Planner(Channel channel) : channel_(std::move(channel)), stub_(channel_.grpc) {}
 
   static absl::StatusOr<Planner> Remote(const ServerFlags& flags);
 
@@ -61,10 +60,8 @@ class Planner {
   absl::Status CheckHealth(double timeout_seconds);
 
  private:
-  struct Calls;
-
   Channel channel_;
-  std::unique_ptr<Calls> calls_;
+  v1::PlannerService::Stub stub_;
 };
 
 }  // namespace bellman::cli

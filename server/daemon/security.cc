@@ -8,28 +8,14 @@
 
 #include <algorithm>
 #include <array>
-#include <fstream>
-#include <sstream>
 
+#include "server/base/secret_file.h"
 #include "server/base/status.h"
 
 namespace bellman::daemon {
 namespace {
 
 using Digest = std::array<unsigned char, SHA256_DIGEST_LENGTH>;
-
-// Empty only if there is no path.
-absl::StatusOr<std::string> ReadSecret(const std::string& path) {
-  if (path.empty()) return "";
-  const std::ifstream file(path, std::ios::binary);
-  if (!file) return absl::PermissionDeniedError(absl::StrCat("cannot read ", path));
-  std::ostringstream contents;
-  contents << file.rdbuf();
-  std::string text = contents.str();
-  absl::StripAsciiWhitespace(&text);
-  if (text.empty()) return absl::InvalidArgumentError(absl::StrCat(path, " is empty"));
-  return text;
-}
 
 Digest Hash(std::string_view text) {
   Digest digest = {};
