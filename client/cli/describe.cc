@@ -39,8 +39,11 @@ std::string DescribeInfinities(const v1::Result& result, const v1::ModelSummary&
   const auto loses = [&](const v1::InfiniteLoop& loop) {
     return (loop.value() > 0) == result.criterion().minimize();
   };
-  if (best && model.grid_width() > 0 && model.terminal_count() > 0 &&
-      !result.infinite_loops().empty() && std::ranges::all_of(result.infinite_loops(), loses)) {
+  if (best && model.grid_width() > 0 && !result.infinite_loops().empty() &&
+      std::ranges::all_of(result.infinite_loops(), loses)) {
+    if (model.terminal_count() == 0) {
+      return text + "  No cell ends an episode: the grid has no goal, or its goal is blocked.\n";
+    }
     return text +
            fmt::format("  Cells such as ({}) are cut off from the goal.\n",
                        CellName(result.infinite_loops(0).states().at(0), model.grid_width()));

@@ -83,6 +83,12 @@ class Simulate : public Command {
   bool DrawsPath() const { return picture_ == "path"; }
   bool SolveStoppedEarly() const { return !policy_ && !values_.result.converged(); }
 
+  // There is none for a start that is spread over states of both infinities.
+  std::optional<double> StartValue() const {
+    const v1::Result& result = values_.result;
+    return result.has_start_value() ? std::optional(result.start_value()) : std::nullopt;
+  }
+
   // Finds the policy to follow, and what it is worth.
   absl::StatusOr<v1::SimulateRequest> Prepare(Model& model) {
     v1::Policy policy;
@@ -119,7 +125,7 @@ class Simulate : public Command {
     request.mutable_output()->set_view(start() || DrawsPath() ? v1::VIEW_NAMES : v1::VIEW_NONE);
     BELLMAN_ASSIGN_OR_RETURN(values_, Collect(model.planner(), request, "Evaluating"));
     if (!start()) {
-      exact_ = values_.result.start_value();
+      exact_ = StartValue();
       return absl::OkStatus();
     }
     const auto& names = values_.states.state_names();
@@ -142,7 +148,7 @@ class Simulate : public Command {
       request.mutable_output()->set_view(DrawsPath() ? v1::VIEW_NUMBERS : v1::VIEW_NONE);
       BELLMAN_ASSIGN_OR_RETURN(values_, Collect(model.planner(), request, "Solving"));
     }
-    exact_ = values_.result.start_value();
+    exact_ = StartValue();
     if (start()) {
       v1::QueryRequest query;
       query.set_session(model.session().name());

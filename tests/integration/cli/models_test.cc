@@ -192,6 +192,14 @@ TEST_P(Models, SimulatesTheSameEpisodesForASeed) {
   EXPECT_THAT(Refusal("bellman simulate" + kStock, 1), HasSubstr("--start"));
 }
 
+TEST_P(Models, AStartOverBothInfinitiesIsGivenNoExactValue) {
+  Write("split.json", R"({"criterion": {"discount": 1},
+      "states": [{"name": "W", "start_probability": 0.5}, {"name": "L", "start_probability": 0.5}],
+      "transitions": [{"state": "W", "next_state": "W", "probability": 1, "reward": 3},
+                      {"state": "L", "next_state": "L", "probability": 1, "reward": -1}]})");
+  EXPECT_FALSE(Json("bellman simulate split.json --max-steps 5").contains("value"));
+}
+
 TEST_P(Models, SavesTrajectories) {
   Out("bellman simulate wait.csv --discount 0.5 --start A -o moves.csv 2>warnings");
   EXPECT_EQ(Out("tr -d '\"' <moves.csv"),

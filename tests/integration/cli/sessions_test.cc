@@ -75,6 +75,18 @@ TEST_F(Sessions, QValuesBetweenBothInfinitiesOutliveTheServer) {
               HasSubstr("* sure +inf\n good +inf\n bad -inf\n even undecided\n"));
 }
 
+TEST_F(Sessions, ABlockedGoalIsGivenAsTheReasonForInfiniteCosts) {
+  Out("bellman session edit ring --block 4,2");
+  EXPECT_THAT(Out("bellman solve --session ring"), HasSubstr("its goal is blocked"));
+}
+
+TEST_F(Sessions, ATokenFileThatHoldsNoTokenIsRefused) {
+  Write("blank", " \n");
+  EXPECT_THAT(Refusal("bellman health --token-file blank", 1), HasSubstr("blank is empty"));
+  EXPECT_THAT(Refusal("bellman health --token-file absent", 1), HasSubstr("No such file"));
+  EXPECT_THAT(Refusal("bellman health --token-file /dev/zero", 1), HasSubstr("too long"));
+}
+
 TEST_F(Sessions, ASolveNamesWhatAnEditChanged) {
   Out("bellman solve --session ring && bellman session edit ring --block 2,2");
   EXPECT_THAT(Out("bellman solve --session ring"),
