@@ -12,16 +12,21 @@ namespace bellman::cli {
 // the table's rules, and a misspelt name looks just the same.
 class LooseEnds {
  public:
-  void Add(const v1::TableChunk& table);
+  // A terminal value, sent after the rows, says that its state is meant.
+  void Add(const v1::UploadSessionRequest& request);
 
   // Lines for standard error on those that an outcome reaches without saying that it ends the
   // episode; empty if there are none. `model` is what the table became.
   std::string Warning(const std::string& path, const v1::ModelSummary& model) const;
 
  private:
-  // By state. The line is the first that leads there and is not terminated; 0 for none.
-  std::vector<uint32_t> first_lines_;
-  std::vector<bool> acted_in_;
+  struct State {
+    bool acted_in = false;
+    bool reached = false;  // By an outcome that is not terminated,
+    uint32_t line = 0;     // first on this line, if the file has lines.
+  };
+
+  std::vector<State> states_;
 };
 
 }  // namespace bellman::cli

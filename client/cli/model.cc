@@ -28,7 +28,7 @@ class WatchedSink : public formats::UploadSink {
     expected_ += request.start().header().outcome_count();
     sent_ += request.choices().next_states_size() + request.table().next_states_size();
     has_names_ = has_names_ || request.names().states_size() > 0;
-    loose_ends_.Add(request.table());
+    loose_ends_.Add(request);
     bar_.Show(expected_ > 0
                   ? std::optional(static_cast<double>(sent_) / static_cast<double>(expected_))
                   : std::nullopt,

@@ -175,7 +175,11 @@ absl::StatusOr<Exit> ValueReport::Finish() {
     BELLMAN_RETURN_IF_ERROR(file->Commit());
   }
   if (sheet_) {
-    BELLMAN_RETURN_IF_ERROR(output_.SaveCsv(*sheet_));
+    render::Sheet saved = *sheet_;
+    if (!kept_.action_is().empty()) {
+      saved.columns.push_back({"action_is", [&](int) { return render::Cell(kept_.action_is()); }});
+    }
+    BELLMAN_RETURN_IF_ERROR(output_.SaveCsv(saved));
   }
   if (output_.Wants(".svg")) {
     BELLMAN_RETURN_IF_ERROR(output_.SaveSvg(Picture()));

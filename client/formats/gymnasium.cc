@@ -62,7 +62,7 @@ absl::Status SendGymnasiumTable(const std::string& text, Upload& upload) {
       return FaultIn(upload.path(), "state {}: expected a state's number, and its actions",
                      Quote(state));
     }
-    table.Declare(state);
+    if (actions->empty()) table.DeclareTerminal(state);
     for (const auto& [action, outcomes] : Entries(*actions)) {
       bool good = outcomes->is_array() && !outcomes->empty();
       for (size_t i = 0; good && i < outcomes->size(); ++i) {

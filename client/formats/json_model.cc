@@ -67,7 +67,9 @@ absl::Status SendStateFacts(const v1::Model& model, Upload& upload) {
     };
     v1::StateChunk& chunk = *request.mutable_states();
     add(chunk.mutable_rewards(), state.reward());
-    add(chunk.mutable_terminal_values(), state.terminal_value());
+    // Even a terminal value of 0 shows that the state is meant, and no typing slip.
+    chunk.mutable_terminal_values()->add_states(number);
+    chunk.mutable_terminal_values()->add_values(state.terminal_value());
     add(chunk.mutable_start(), state.start_probability());
     for (const std::string& label : state.labels()) labels[label].push_back(number);
     if ((number + 1) % kChunkEntries == 0 || number + 1 == model.states_size()) {

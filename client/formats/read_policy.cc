@@ -29,7 +29,18 @@ std::optional<std::string> CheckRow(const CsvReader& csv, size_t state_column) {
   return csv[state_column].empty() ? "the state is empty" : csv.Misfit();
 }
 
-enum PolicyColumn : uint8_t { kPolicyState, kPolicyAction, kPolicyProbability };
+enum PolicyColumn : uint8_t { kPolicyState, kPolicyAction, kPolicyProbability, kActionIs };
+
+// A result's one action a state would otherwise pass for another policy than the one it came from.
+absl::Status PartOfAPolicy(const std::string& path, std::string_view action_is) {
+  return FaultIn(path,
+                 "this result holds only part of its policy (its \"action_is\" is {}): {}; or "
+                 "remove \"action_is\" to take these actions at every move",
+                 Quote(action_is),
+                 action_is.starts_with("stage")
+                     ? "the best actions change from stage to stage, so leave out --policy"
+                     : "the policy is stochastic, so give its table of probabilities");
+}
 
 absl::StatusOr<v1::Policy> ReadPolicyTable(CsvReader& csv, const std::string& path) {
   v1::Policy policy;
@@ -37,6 +48,7 @@ absl::StatusOr<v1::Policy> ReadPolicyTable(CsvReader& csv, const std::string& pa
   CellNumbers numbers(csv.delimiter());
   std::deque<double> chances;
   while (csv.Next()) {
+    if (!csv[kActionIs].empty()) return PartOfAPolicy(path, csv[kActionIs]);
     v1::PolicyEntry& entry = *policy.add_entries();
     entry.set_state(NameIn(csv, kPolicyState));
     entry.set_action(NameIn(csv, kPolicyAction));
@@ -63,7 +75,7 @@ absl::StatusOr<v1::Policy> ReadPolicyTable(CsvReader& csv, const std::string& pa
 absl::StatusOr<v1::Policy> ReadTextPolicy(const std::string& path, const v1::Grid* grid) {
   BELLMAN_ASSIGN_OR_RETURN(TextReader text, TextReader::Open(path));
   const std::vector<Column> columns = {
-      {kStateNames, true}, {"action idaction policy", true}, {"probability prob p"}};
+      {kStateNames, true}, {"action idaction policy", true}, {"probability prob p"}, {"action_is"}};
   absl::StatusOr<CsvReader> csv = CsvReader::Open(text, columns);
   if (csv.ok()) return ReadPolicyTable(*csv, path);
   const std::string extension = Extension(WithoutPacking(path));
@@ -79,6 +91,10 @@ absl::StatusOr<std::vector<std::string>> ReadTextArray(const std::string& path, 
 // By name if the result has names, so that it still fits a table whose rows have been reordered.
 absl::StatusOr<v1::Policy> ReadNpzPolicy(const std::string& path) {
   BELLMAN_ASSIGN_OR_RETURN(const std::vector<std::string> keys, ListArrays(path));
+  if (std::ranges::count(keys, "action_is") > 0) {
+    BELLMAN_ASSIGN_OR_RETURN(const auto action_is, ReadTextArray(path, "action_is"));
+    if (!action_is.empty()) return PartOfAPolicy(path, action_is.front());
+  }
   v1::Policy policy;
   if (std::ranges::count(keys, "action_name") == 0) {
     BELLMAN_ASSIGN_OR_RETURN(NpyArray array, NpyArray::OpenList(path, "action"));

@@ -63,9 +63,9 @@ void Table::LookUp(Batch& batch) {
   batch.text.clear();
 }
 
-void Table::Declare(std::string_view state) {
+void Table::DeclareTerminal(std::string_view state) {
   Settle();
-  Place(states_.Intern(state));
+  Place(declared_.emplace_back(states_.Intern(state)));
 }
 
 void Table::Place(uint32_t state) {
@@ -112,7 +112,9 @@ absl::Status Table::Send(v1::UploadHeader header, Upload& upload) {
     BELLMAN_RETURN_IF_ERROR(
         upload.SendActionNames(actions_.size(), [&](uint32_t number) { return actions_[number]; }));
   }
-  return SendRows(upload);
+  BELLMAN_RETURN_IF_ERROR(SendRows(upload));
+  for (uint32_t& state : declared_) state = numbers_[state];
+  return upload.SendTerminalStates(declared_);
 }
 
 absl::Status Table::SendRows(Upload& upload) {

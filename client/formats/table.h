@@ -42,8 +42,8 @@ class Table {
   // Whether some row leads to a state that is acted in.
   bool IsConnected() const;
 
-  // Gives a state its place in the order before any row does.
-  void Declare(std::string_view state);
+  // Gives a state its place in the order, and says that it is meant to have no rows.
+  void DeclareTerminal(std::string_view state);
 
   // Starts the upload with `header`, and sends the names and the rows, freeing the rows.
   absl::Status Send(v1::UploadHeader header, Upload& upload);
@@ -69,6 +69,7 @@ class Table {
   NameTable states_;
   NameTable actions_;
   std::vector<bool> placed_;
+  std::vector<uint32_t> declared_;
   std::vector<uint32_t> order_;    // From a state's final number to its number in `states_`.
   std::vector<uint32_t> numbers_;  // The other way.
   Batch handed_over_;

@@ -139,17 +139,30 @@ absl::Status Upload::SendLabel(std::string_view name, std::span<const uint32_t> 
   return absl::OkStatus();
 }
 
-absl::Status Upload::SendStart(std::span<const uint32_t> states, std::span<const double> chances) {
+absl::Status Upload::SendNumbers(std::span<const uint32_t> states,
+                                 absl::FunctionRef<double(size_t)> value_at,
+                                 v1::StateNumbers* (v1::StateChunk::*field)()) {
   for (size_t i = 0; i < states.size();) {
     v1::UploadSessionRequest request;
-    v1::StateNumbers& start = *request.mutable_states()->mutable_start();
-    for (; i < states.size() && start.states_size() < 2 * kChunkEntries; ++i) {
-      start.add_states(states[i]);
-      start.add_values(chances.empty() ? 1.0 / static_cast<double>(states.size()) : chances[i]);
+    v1::StateNumbers& numbers = *(request.mutable_states()->*field)();
+    for (; i < states.size() && numbers.states_size() < 2 * kChunkEntries; ++i) {
+      numbers.add_states(states[i]);
+      numbers.add_values(value_at(i));
     }
     BELLMAN_RETURN_IF_ERROR(Send(request));
   }
   return absl::OkStatus();
+}
+
+absl::Status Upload::SendStart(std::span<const uint32_t> states, std::span<const double> chances) {
+  const auto chance = [&](size_t i) {
+    return chances.empty() ? 1.0 / static_cast<double>(states.size()) : chances[i];
+  };
+  return SendNumbers(states, chance, &v1::StateChunk::mutable_start);
+}
+
+absl::Status Upload::SendTerminalStates(std::span<const uint32_t> states) {
+  return SendNumbers(states, [](size_t) { return 0.0; }, &v1::StateChunk::mutable_terminal_values);
 }
 
 double Upload::BadRow(uint32_t line, std::string_view what) {

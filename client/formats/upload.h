@@ -44,6 +44,8 @@ class Upload {
   absl::Status SendLabel(std::string_view name, std::span<const uint32_t> states);
   // With no `chances`, episodes start evenly among the states.
   absl::Status SendStart(std::span<const uint32_t> states, std::span<const double> chances = {});
+  // Says that these states are worth 0 by design, and are not slips of typing.
+  absl::Status SendTerminalStates(std::span<const uint32_t> states);
 
   // Tells the user something, if the model is accepted.
   void Note(std::string sentence) { info_.notes.push_back(std::move(sentence)); }
@@ -59,6 +61,9 @@ class Upload {
 
  private:
   absl::Status SendNames(uint32_t count, NameOf name_of, std::string* (v1::NameChunk::*add)());
+  absl::Status SendNumbers(std::span<const uint32_t> states,
+                           absl::FunctionRef<double(size_t)> value_at,
+                           v1::StateNumbers* (v1::StateChunk::*field)());
 
   const std::string& path_;
   const ReadOptions& options_;

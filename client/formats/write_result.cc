@@ -50,6 +50,7 @@ class CsvResultWriter : public ResultWriter {
         }
         AppendAction(text, tied);
       }
+      if (!piece.action_is().empty()) AppendAction(text, piece.action_is());
       text += '\n';
     }
     return file_->Write(text);
@@ -65,6 +66,7 @@ class CsvResultWriter : public ResultWriter {
     if (!piece.runner_up_names().empty()) header += ",runner_up";
     if (!piece.gaps().empty()) header += ",gap";
     if (!piece.tie_counts().empty()) header += ",ties";
+    if (!piece.action_is().empty()) header += ",action_is";
     return header + "\n";
   }
 
@@ -96,6 +98,7 @@ class NpzResultWriter : public ResultWriter {
     append(tied_actions_, piece.tied_actions());
     append(state_names_, piece.state_names());
     append(action_names_, piece.action_names());
+    action_is_ = piece.action_is();
     return absl::OkStatus();
   }
 
@@ -118,6 +121,7 @@ class NpzResultWriter : public ResultWriter {
     }
     if (!state_names_.empty()) npz.AddText("state_name", state_names_);
     if (!action_names_.empty()) npz.AddText("action_name", action_names_);
+    if (!action_is_.empty()) npz.AddText("action_is", {&action_is_, 1});
     return npz.Commit();
   }
 
@@ -126,6 +130,7 @@ class NpzResultWriter : public ResultWriter {
   std::vector<double> values_, biases_, gaps_;
   std::vector<int32_t> states_, positions_, runners_up_, tie_counts_, tied_actions_;
   std::vector<std::string> state_names_, action_names_;
+  std::string action_is_;
 };
 
 }  // namespace

@@ -80,7 +80,10 @@ absl::Status Evaluate(Sessions& sessions, const v1::EvaluateRequest& request, Ca
                     const Limits& limits) -> absl::StatusOr<Solution> {
     BELLMAN_ASSIGN_OR_RETURN(const Policy policy,
                              ResolvePolicy(job.model(), Decode(request.policy())));
-    return bellman::Evaluate(job.model(), criterion, policy, limits, job.control(), method);
+    auto solution =
+        bellman::Evaluate(job.model(), criterion, policy, limits, job.control(), method);
+    if (solution.ok()) solution->stochastic = policy.stochastic();
+    return solution;
   };
   return Answer<v1::EvaluateResponse>(sessions, request, call, /*publish=*/false, solver);
 }

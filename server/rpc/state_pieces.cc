@@ -52,6 +52,11 @@ StatePieces::StatePieces(const Model& model, const Solution& solution, const v1:
 
 bool StatePieces::Next(v1::StateValues& piece) {
   piece.Clear();
+  if (solution_.stochastic) {
+    piece.set_action_is("likeliest");
+  } else if (!solution_.later_stages.changes.empty()) {
+    piece.set_action_is(fmt::format("stage {}", output_.stage()));
+  }
   const bool walls = model_.wall_count() != 0;
   const bool alternatives = output_.runner_up() || output_.ties();
   const StateId end = model_.mdp().state_count();

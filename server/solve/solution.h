@@ -38,6 +38,7 @@ struct Solution {
   StageChanges later_stages;        // with a horizon
   std::vector<double> next_values;  // with a horizon: the values at stage 1, for Q values
   std::vector<double> biases;       // under the average criterion
+  bool stochastic = false;          // `choice` has only the likeliest of a given policy's choices
 
   bool converged = false;
   StopReason stop_reason = StopReason::kToleranceMet;

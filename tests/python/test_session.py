@@ -21,6 +21,19 @@ def test_a_grids_arrays_have_a_place_for_every_cell(robot):
     assert robot.evaluate(solution).values == approx(solution.values, abs=2e-6, nan_ok=True)
 
 
+def test_a_solution_is_a_policy_only_if_it_holds_all_of_it(client):
+    # Waiting pays 1 a move and leaving pays 2, so the best policy leaves on the last move.
+    with client.create(bellman.from_rows([0, 2, 2], [[1, 0], [0, 1]], [1, 2])) as session:
+        staged = session.solve(horizon=3)
+        mixed = session.evaluate({0: {0: 0.75, 1: 0.25}}, horizon=3)
+        assert (staged.values[0], staged.action_is, mixed.action_is) == (4, "stage 0", "likeliest")
+        for part in (staged, mixed):
+            with pytest.raises(ValueError, match="only part of its policy"):
+                session.evaluate(part, horizon=3)
+        whole = session.evaluate(staged.policy, horizon=3)
+        assert session.evaluate(whole, horizon=3).values[0] == approx(3)
+
+
 def test_the_textbook_methods(robot):
     assert robot.value_iterate(stop_on_change=0.001).details.iterations == 19
     all_right = np.where(np.ravel(POLICY) < 0, -1, RIGHT)

@@ -269,6 +269,20 @@ TEST_P(Models, WarnsOfANextStateThatMayBeMisspelt) {
   Out("sed -i s/wron/worn/ typo.csv && bellman solve typo.csv --discount 0.9");
 }
 
+TEST_P(Models, WarnsOfAMisspeltNextStateInJson) {
+  Write("typo.json", R"({"states": [{"name": "sold"}], "transitions": [
+      {"state": "good", "action": "sell", "next_state": "sold", "probability": 1},
+      {"state": "good", "action": "drop", "next_state": "gone", "probability": 1, "terminated": true},
+      {"state": "good", "action": "run", "next_state": "wron", "probability": 1},
+      {"state": "worn", "action": "fix", "next_state": "good", "probability": 1}]})");
+  EXPECT_THAT(Run("bellman solve typo.json --discount 0.9").err,
+              AllOf(HasSubstr("in 1 state"), HasSubstr("typo.json: the next state \"wron\"")));
+  Out("sed -i s/wron/worn/ typo.json && bellman solve typo.json --discount 0.9");
+  Write("gym.json", R"({"0": {"0": [[0.5, 1, 0, false], [0.5, 7, 0, false]]}, "1": {}})");
+  EXPECT_THAT(Run("bellman solve gym.json --discount 0.9").err,
+              AllOf(HasSubstr("in 1 state"), HasSubstr("the next state \"7\"")));
+}
+
 TEST_P(Models, AColumnThatMayHoldCostsIsNotMaximisedUnasked) {
   Write("two.csv", "state,action,next_state,probability,Total cost\nA,dear,A,1,5\nA,cheap,A,1,2\n");
   const std::string solve = "bellman solve two.csv --discount 0.5 --reward 'Total cost'";
@@ -284,6 +298,25 @@ TEST_P(Models, SaysThatAStochasticPolicyShowsItsLikeliestActions) {
   EXPECT_THAT(Out(evaluate), AllOf(HasSubstr("8.000000  five"), HasSubstr("likeliest")));
   EXPECT_EQ(Json(evaluate)["stochastic"], true);
   EXPECT_EQ(Json("bellman evaluate" + kFixed)["stochastic"], false);
+}
+
+TEST_P(Models, AResultIsAPolicyOnlyIfItHoldsAllOfIt) {
+  Write("coin.csv", "state,action,next_state,probability,reward\nA,one,A,1,1\nA,five,A,1,5\n");
+  Write("mixed.csv", "state,action,probability\nA,one,0.0001\nA,five,0.9999\n");
+  const std::string coin = "bellman evaluate coin.csv --horizon 3 --policy ";
+  for (const std::string file : {"r.csv", "r.npz"}) {
+    for (const char* output : {"mixed.csv -o ", "mixed.csv --compare -o "}) {
+      Out(coin + output + file);
+      EXPECT_THAT(Refusal(coin + file, 1), AllOf(HasSubstr(file), HasSubstr("is stochastic")));
+    }
+    EXPECT_EQ(Run("bellman solve wait.csv --horizon 2 --stage 1 -o " + file).status, 0);
+    EXPECT_THAT(Refusal("bellman evaluate wait.csv --horizon 2 --policy " + file, 1),
+                AllOf(HasSubstr("\"stage 1\""), HasSubstr("change from stage to stage")));
+    // Here the best action is the same at every stage.
+    Out("bellman solve coin.csv --horizon 3 -o " + file);
+    Out(coin + file + " -o again-" + file);
+    EXPECT_NEAR(Number(Json(coin + "again-" + file)["states"][0]["value"]), 15, 1e-6);
+  }
 }
 
 TEST_P(Models, ScanNarrowsAChangeOfDiscount) {

@@ -19,7 +19,7 @@ TEST(Json, ReadsTheModelMessage) {
   const Reading reading = Read("m.json", "\uFEFF" + kModel);
   EXPECT_THAT(reading.states, ElementsAre("end", "a", "b"));
   EXPECT_THAT(reading.outcomes, ElementsAre("a go b 1 3", "b go end 1 0 end", "b no b 1 inf"));
-  EXPECT_THAT(reading.terminal_values, ElementsAre("end 4"));
+  EXPECT_THAT(reading.terminal_values, ElementsAre("end 4", "a 0"));
   EXPECT_THAT(reading.start, ElementsAre("a 1"));
   EXPECT_THAT(reading.labels, ElementsAre(Pair("goal", ElementsAre("end"))));
   EXPECT_EQ(reading.header.criterion().discount(), 0.9);

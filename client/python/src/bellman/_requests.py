@@ -107,6 +107,11 @@ def policy(given: Any, naming: Naming, state_count: int) -> model_pb2.Policy | N
     if hasattr(given, "items"):  # a mapping or a pandas Series
         return _policy_by_name(given.items())
     if isinstance(given, Solution):
+        if given.action_is:
+            raise ValueError(
+                f"this solution holds only part of its policy (action_is {given.action_is!r}): "
+                "give its `policy` to take those actions at every move"
+            )
         if naming.named:
             return _policy_by_name(zip(given.states, given.policy, strict=True))
         given = given.actions

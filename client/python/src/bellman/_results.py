@@ -28,6 +28,7 @@ class Solution:
     start_value: float | None  # that of the start distribution, if the model has one
     states: Array = field(repr=False)  # the caller's own state for each entry
     actions: Array = field(repr=False)  # the policy as action numbers
+    action_is: str = field(repr=False)  # "likeliest" or "stage K", if `policy` is only a part
     biases: Array | None = field(repr=False)  # under the average criterion
     runner_up: Array | None = field(repr=False)  # on request: the second-best action...
     gaps: Array | None = field(repr=False)  # ...and how much worse it is
@@ -81,6 +82,8 @@ class _Figures:
         self._numbers = [_wire.decode(results_pb2.StateValues, data) for data in pieces]
         self._named = [results_pb2.StateValues.FromString(bytes(p)) for p in pieces if naming.named]
         self._states = self._joined("states")
+        first = dict(_wire.fields(pieces[0] if pieces else b""))
+        self.action_is = str(first.get(results_pb2.StateValues.ACTION_IS_FIELD_NUMBER, b""), "utf8")
 
     def has(self, column: str) -> bool:
         return any(column in piece for piece in self._numbers)
@@ -141,6 +144,7 @@ def solution(events: Events, naming: Naming, state_count: int) -> Solution:
         start_value=result.start_value if result.HasField("start_value") else None,
         states=figures.states(),
         actions=figures.numbers("actions", -1),
+        action_is=figures.action_is,
         biases=figures.numbers("biases", np.nan) if figures.has("biases") else None,
         runner_up=(
             figures.actions("runner_up_actions", "runner_up_names") if figures.has("gaps") else None
