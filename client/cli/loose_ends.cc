@@ -22,17 +22,22 @@ void LooseEnds::Add(const v1::UploadSessionRequest& request) {
     name_starts_.push_back((names_ += name).size());
   }
   const v1::TableChunk& table = request.table();
-  for (int row = 0; row < table.lines_size(); ++row) {
+  for (int row = 0; row < table.states_size(); ++row) {
     const uint32_t next = table.next_states(row);
-    if (const size_t last = std::max(table.states(row), next); last >= acted_in_.size()) {
-      acted_in_.resize(last + 1);
-      first_lines_.resize(last + 1);
+    if (const size_t last = std::max(table.states(row), next); last >= states_.size()) {
+      states_.resize(last + 1);
     }
-    acted_in_[table.states(row)] = true;
+    states_[table.states(row)].acted_in = true;
     const bool ends = !table.terminated().empty() && table.terminated(row);
     const bool faulty = std::isnan(table.probabilities(row));  // and so reported already
-    if (!ends && !faulty && !acted_in_[next] && first_lines_[next] == 0) {
-      first_lines_[next] = table.lines(row);
+    if (!ends && !faulty && !states_[next].reached) {
+      states_[next].reached = true;
+      states_[next].line = table.lines().empty() ? 0 : table.lines(row);
+    }
+  }
+  for (const uint32_t state : request.states().terminal_values().states()) {
+    if (state < states_.size()) {
+      states_[state].reached = false;
     }
   }
 }
@@ -46,21 +51,26 @@ std::string LooseEnds::Name(size_t state) const {
 std::string LooseEnds::Warning(const std::string& path) const {
   std::string list;
   uint64_t count = 0;
-  for (size_t state = 0; complete_ && state < acted_in_.size(); ++state) {
-    if (!acted_in_[state] && first_lines_[state] != 0 && ++count <= kMostListed) {
-      list +=
-          fmt::format("  {}\n", render::Printable(formats::Location(path, first_lines_[state]) +
-                                                  "the next state " + formats::Quote(Name(state))));
+  bool has_lines = false;
+  for (size_t number = 0; complete_ && number < states_.size(); ++number) {
+    const State& state = states_[number];
+    if (state.acted_in || !state.reached || ++count > kMostListed) {
+      continue;
     }
+    has_lines = state.line != 0;
+    list +=
+        fmt::format("  {}\n", render::Printable(formats::Location(path, state.line) +
+                                                "the next state " + formats::Quote(Name(number))));
   }
   if (count == 0) {
     return "";
   }
   return fmt::format(
       "bellman: warning: episodes end for free in {} that no line starts from:\n{}{}"
-      "  Check the spelling. If it is right, a column \"terminated\" with TRUE there says so.\n",
+      "  Check the spelling. If it is right, {} says so.\n",
       render::Counted(count, "state"), list,
-      count > kMostListed ? fmt::format("  … and {} more\n", count - kMostListed) : "");
+      count > kMostListed ? fmt::format("  … and {} more\n", count - kMostListed) : "",
+      has_lines ? "a column \"terminated\" with TRUE there" : "listing it among the states");
 }
 
 }  // namespace bellman::cli

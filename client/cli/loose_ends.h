@@ -12,6 +12,7 @@ namespace bellman::cli {
 // the table's rules, and a misspelt name looks just the same.
 class LooseEnds {
  public:
+  // A terminal value, sent after the rows, says that its state is meant.
   void Add(const v1::UploadSessionRequest& request);
 
   // Lines for standard error on those that an outcome reaches without saying that it ends the
@@ -19,11 +20,15 @@ class LooseEnds {
   std::string Warning(const std::string& path) const;
 
  private:
+  struct State {
+    bool acted_in = false;
+    bool reached = false;  // By an outcome that is not terminated,
+    uint32_t line = 0;     // first on this line, if the file has lines.
+  };
+
   std::string Name(size_t state) const;
 
-  // By state. The line is the first that leads there and is not terminated; 0 for none.
-  std::vector<uint32_t> first_lines_;
-  std::vector<bool> acted_in_;
+  std::vector<State> states_;
   std::string names_;  // end to end
   std::vector<size_t> name_starts_ = {0};
   bool complete_ = false;
