@@ -83,12 +83,22 @@ LinearSystem Pinned(const LinearSystem& chain, uint32_t pin) {
   return system;
 }
 
-// right_side - A x
-Vector Residual(const LinearSystem& system, const Vector& right_side, const Vector& x) {
-  Vector residual(system.size());
-  Multiply(system, x, residual);
-  Combine(-1, residual, 1, right_side);
-  return residual;
+// What enters each state less what leaves it, if one visit starts at `pin`. It comes from the chain
+// itself, in extended precision, as the transpose's leaks are rounded differences.
+Vector Imbalance(const LinearSystem& system, uint32_t pin, const Vector& visits) {
+  std::vector<long double> sums(system.size());
+  sums[pin] = 1;
+  for (uint32_t row = 0; row < system.size(); ++row) {
+    PollCancellation(row);
+    const long double own = visits[row];
+    long double leaving = own * system.leak[row];
+    for (uint32_t at = system.begin[row]; at < system.begin[row + 1]; ++at) {
+      sums[system.column[at]] += own * system.weight[at];
+      leaving += own * system.weight[at];
+    }
+    sums[row] -= leaving;
+  }
+  return {sums.begin(), sums.end()};
 }
 
 uint32_t Busiest(const Vector& shares) {
@@ -105,15 +115,17 @@ struct Visits {
 std::optional<Visits> CountVisits(const LinearSystem& chain, uint32_t pin, bool pin_is_rare,
                                   ChainSolver& solver) {
   const LinearSystem system = Pinned(chain, pin);
-  const Vector ones(system.size(), 1.0);
   const std::optional<Vector> steps = solver.Steps(system, 0.25);
-  if (!steps || LargestMagnitude(Residual(system, ones, *steps)) > 0.5) return std::nullopt;
+  if (!steps) return std::nullopt;
+  Vector ones(system.size());
+  Multiply(system, *steps, ones);
+  if (!std::ranges::all_of(ones, [](double one) { return std::abs(one - 1) <= 0.5; }))
+    return std::nullopt;
 
   const LinearSystem transposed = Transposed(system);
-  Vector start(system.size(), 0.0);
-  start[pin] = 1;
   Vector visits(system.size(), 0.0);
-  Vector residual = start;
+  Vector residual = visits;
+  residual[pin] = 1;
   for (int round = 0; round < 3; ++round) {
     const double reduction = round == 0 ? 1e-11 : 1e-3;
     const auto step = solver.Visits(transposed, residual, reduction * LargestMagnitude(residual));
@@ -121,7 +133,7 @@ std::optional<Visits> CountVisits(const LinearSystem& chain, uint32_t pin, bool 
     for (uint32_t row = 0; row < system.size(); ++row) {
       visits[row] = std::max(0.0, visits[row] + (*step)[row]);
     }
-    residual = Residual(transposed, start, visits);
+    residual = Imbalance(system, pin, visits);
     double error = 0;
     double imbalance = 0;
     for (uint32_t row = 0; row < system.size(); ++row) {

@@ -288,6 +288,33 @@ TEST(Chains, SharesAreRightOnALargeLatticeAndALargeRandomGraph) {
   tangle.ExpectShares();
 }
 
+TEST(Chains, SharesAreRightOnACubeThatIsTooLargeToFactor) {
+  constexpr StateId kSide = 50;
+  std::mt19937 random(3);
+  WeightedGraph cube(kSide * kSide * kSide);
+  for (StateId state = 0; state < kSide * kSide * kSide; ++state) {
+    for (const StateId stride : {1U, kSide, kSide * kSide}) {
+      if (state / stride % kSide > 0) cube.Join(state, state - stride, 1 + random() % 3);
+    }
+  }
+  cube.ExpectShares();
+}
+
+TEST(Chains, SharesAreRightWhereWeightsSpanManyOrdersOfMagnitude) {
+  constexpr StateId kSide = 36;
+  for (int seed = 0; seed < 24; ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937 random(seed);
+    std::lognormal_distribution<double> weight(0, 3 + (seed % 6));
+    WeightedGraph lattice(kSide * kSide);
+    for (StateId state = 0; state < kSide * kSide; ++state) {
+      if (state % kSide > 0) lattice.Join(state, state - 1, weight(random));
+      if (state >= kSide) lattice.Join(state, state - kSide, weight(random));
+    }
+    lattice.ExpectShares();
+  }
+}
+
 // The walk lingers in one corner at first, but in the long run drifts to the other.
 TEST(Chains, SharesAreRightWhereTheFirstMovesMislead) {
   constexpr StateId kSide = 150;
