@@ -135,7 +135,8 @@ def _scipy_shares(bench: Bench, chain: Model, first: Callable[[], object]) -> Ti
 
 def _shares(bench: Bench, case: Case, session: bellman.Session) -> Race:
     chain = case.model.following(session.solve().actions)
-    seconds, shares = timed(session.shares, time_limit=TIME_LIMIT)
+    ask = partial(session.shares, time_limit=TIME_LIMIT)
+    shares, seconds = ask(), median_seconds(ask)
     off = np.abs(shares @ chain.moves - shares).sum() + abs(shares.sum() - 1)
     fault = None if off <= 2 * TOLERANCE else "the shares are not stationary"
     return seconds, _scipy_shares(bench, chain, tuple), fault
@@ -152,7 +153,8 @@ def _analysis(bench: Bench, case: Case, session: bellman.Session) -> Race:
         graph.sum_duplicates()
         return csgraph.connected_components(graph, connection="strong")[0]
 
-    seconds, found = timed(session.analyze, time_limit=TIME_LIMIT)
+    ask = partial(session.analyze, time_limit=TIME_LIMIT)
+    found, seconds = ask(), median_seconds(ask)
     # With no terminal state, the radius is the discount.
     right = found.component_count == count_components() and (
         abs(found.spectral_radius - model.discount) <= TOLERANCE
