@@ -25,12 +25,14 @@ void Multiply(const LinearSystem& system, const Vector& x, Vector& image) {
 }
 
 std::optional<Vector> ChainSolver::Steps(const LinearSystem& chain, double target) {
-  constexpr double kNegligible = 3e-3;
   constexpr uint64_t kWorkForEntry = 300;
+  // Wide rows fill in faster and mix sooner, so more of them is left out.
+  const double width = static_cast<double>(chain.weight.size()) / chain.size();
+  const double negligible = std::min(1e-3 * width, 0.02);
   factors_.reset();
   if (!fell_back_) {
-    factors_ = Elimination::Of(chain, kWorkForEntry * chain.weight.size(), control_, granted_,
-                               kNegligible);
+    factors_ =
+        Elimination::Of(chain, kWorkForEntry * chain.weight.size(), control_, granted_, negligible);
   }
   return Solve(chain, &Elimination::Solve, Vector(chain.size(), 1.0), target);
 }
