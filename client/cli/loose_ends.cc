@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "client/formats/messages.h"
 #include "client/render/numbers.h"
@@ -15,44 +16,61 @@ constexpr uint64_t kMostListed = 5;
 
 }  // namespace
 
-void LooseEnds::Add(const v1::TableChunk& table) {
-  for (int row = 0; row < table.lines_size(); ++row) {
+void LooseEnds::Add(const v1::UploadSessionRequest& request) {
+  complete_ = request.complete();
+  for (const std::string& name : request.names().states()) {
+    name_starts_.push_back((names_ += name).size());
+  }
+  const v1::TableChunk& table = request.table();
+  for (int row = 0; row < table.states_size(); ++row) {
     const uint32_t next = table.next_states(row);
-    if (const size_t last = std::max(table.states(row), next); last >= acted_in_.size()) {
-      acted_in_.resize(last + 1);
-      first_lines_.resize(last + 1);
+    if (const size_t last = std::max(table.states(row), next); last >= states_.size()) {
+      states_.resize(last + 1);
     }
-    acted_in_[table.states(row)] = true;
+    states_[table.states(row)].acted_in = true;
     const bool ends = !table.terminated().empty() && table.terminated(row);
-    if (!ends && !acted_in_[next] && first_lines_[next] == 0) {
-      first_lines_[next] = table.lines(row);
+    const bool faulty = std::isnan(table.probabilities(row));  // and so reported already
+    if (!ends && !faulty && !states_[next].reached) {
+      states_[next].reached = true;
+      states_[next].line = table.lines().empty() ? 0 : table.lines(row);
+    }
+  }
+  for (const uint32_t state : request.states().terminal_values().states()) {
+    if (state < states_.size()) {
+      states_[state].reached = false;
     }
   }
 }
 
-std::string LooseEnds::Warning(const std::string& path, const v1::ModelSummary& model) const {
+std::string LooseEnds::Name(size_t state) const {
+  return state + 1 < name_starts_.size()
+             ? names_.substr(name_starts_[state], name_starts_[state + 1] - name_starts_[state])
+             : std::to_string(state);
+}
+
+std::string LooseEnds::Warning(const std::string& path) const {
   std::string list;
   uint64_t count = 0;
-  int terminal = -1;  // The summary names the first terminal states, in order.
-  for (size_t state = 0; state < acted_in_.size(); ++state) {
-    terminal += acted_in_[state] ? 0 : 1;
-    if (acted_in_[state] || first_lines_[state] == 0 || ++count > kMostListed) {
+  bool has_lines = false;
+  for (size_t number = 0; complete_ && number < states_.size(); ++number) {
+    const State& state = states_[number];
+    if (state.acted_in || !state.reached || ++count > kMostListed) {
       continue;
     }
-    const std::string name = terminal < model.terminal_states_size()
-                                 ? " " + formats::Quote(model.terminal_states(terminal))
-                                 : "";
-    list += fmt::format("  {}\n", render::Printable(formats::Location(path, first_lines_[state]) +
-                                                    "the next state" + name));
+    has_lines = state.line != 0;
+    list +=
+        fmt::format("  {}\n", render::Printable(formats::Location(path, state.line) +
+                                                "the next state " + formats::Quote(Name(number))));
   }
   if (count == 0) {
     return "";
   }
   return fmt::format(
       "bellman: warning: episodes end for free in {} that no line starts from:\n{}{}"
-      "  Check the spelling. If it is right, a column \"terminated\" with TRUE there says so.\n",
+      "  Check the spelling. If it is right, {} says so.\n",
       render::Counted(count, "state"), list,
-      count > kMostListed ? fmt::format("  … and {} more\n", count - kMostListed) : "");
+      count > kMostListed ? fmt::format("  … and {} more\n", count - kMostListed) : "",
+      has_lines ? "a column \"terminated\" with TRUE there" : "listing it among the states");
 }
 
 }  // namespace bellman::cli

@@ -2,11 +2,12 @@
 
 #include <absl/functional/function_ref.h>
 #include <absl/status/statusor.h>
+#include <grpcpp/channel.h>
 
-#include <memory>
 #include <string>
+#include <utility>
 
-#include "bellman/v1/service.pb.h"
+#include "bellman/v1/service.grpc.pb.h"
 #include "client/cli/channel.h"
 #include "client/formats/upload_sink.h"
 
@@ -20,17 +21,18 @@ class Planner {
   template <typename Response>
   using Listener = absl::FunctionRef<absl::Status(const Response&)>;
 
-  explicit Planner(Channel channel);
-  Planner(Planner&&) noexcept;
-  ~Planner();
+  explicit Planner(Channel channel) : channel_(std::move(channel)), stub_(channel_.grpc) {}
 
   static absl::StatusOr<Planner> Remote(const ServerFlags& flags);
 
   bool in_process() const { return channel_.address.empty(); }
 
-  absl::StatusOr<v1::GetSessionResponse> Call(const v1::GetSessionRequest& request);
+  absl::StatusOr<v1::GetSessionResponse> GetSession(const std::string& session,
+                                                    bool with_grid = false);
+  absl::StatusOr<v1::Session> Fork(const std::string& session, const std::string& copy,
+                                   bool temporary);
+
   absl::StatusOr<v1::ListSessionsResponse> Call(const v1::ListSessionsRequest& request);
-  absl::StatusOr<v1::ForkSessionResponse> Call(const v1::ForkSessionRequest& request);
   absl::StatusOr<v1::DeleteSessionResponse> Call(const v1::DeleteSessionRequest& request);
   absl::StatusOr<v1::EditModelResponse> Call(const v1::EditModelRequest& request);
   absl::StatusOr<v1::QueryResponse> Call(const v1::QueryRequest& request);
@@ -58,10 +60,8 @@ class Planner {
   absl::Status CheckHealth(double timeout_seconds);
 
  private:
-  struct Calls;
-
   Channel channel_;
-  std::unique_ptr<Calls> calls_;
+  v1::PlannerService::Stub stub_;
 };
 
 }  // namespace bellman::cli

@@ -162,8 +162,7 @@ absl::Status ValueReport::FinishJson() {
     json_.EndArray();
   }
   json_.Members(result_, {"seconds"});
-  json_.Key("seconds").BeginObject();
-  json_.Field("load", model_.load_seconds()).Field("solve", result_.seconds()).EndObject();
+  json_.Seconds({{"load", model_.load_seconds()}, {"solve", result_.seconds()}});
   json_.Key("model");
   json_.Object(model_.summary());
   json_.List("notes", model_.notes());
@@ -175,7 +174,11 @@ absl::StatusOr<Exit> ValueReport::Finish() {
     BELLMAN_RETURN_IF_ERROR(file->Commit());
   }
   if (sheet_) {
-    BELLMAN_RETURN_IF_ERROR(output_.SaveCsv(*sheet_));
+    render::Sheet saved = *sheet_;
+    if (!kept_.action_is().empty()) {
+      saved.columns.push_back({"action_is", [&](int) { return render::Cell(kept_.action_is()); }});
+    }
+    BELLMAN_RETURN_IF_ERROR(output_.SaveCsv(saved));
   }
   if (output_.Wants(".svg")) {
     BELLMAN_RETURN_IF_ERROR(output_.SaveSvg(Picture()));

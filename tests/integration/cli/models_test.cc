@@ -192,6 +192,14 @@ TEST_P(Models, SimulatesTheSameEpisodesForASeed) {
   EXPECT_THAT(Refusal("bellman simulate" + kStock, 1), HasSubstr("--start"));
 }
 
+TEST_P(Models, AStartOverBothInfinitiesIsGivenNoExactValue) {
+  Write("split.json", R"({"criterion": {"discount": 1},
+      "states": [{"name": "W", "start_probability": 0.5}, {"name": "L", "start_probability": 0.5}],
+      "transitions": [{"state": "W", "next_state": "W", "probability": 1, "reward": 3},
+                      {"state": "L", "next_state": "L", "probability": 1, "reward": -1}]})");
+  EXPECT_FALSE(Json("bellman simulate split.json --max-steps 5").contains("value"));
+}
+
 TEST_P(Models, SavesTrajectories) {
   Out("bellman simulate wait.csv --discount 0.5 --start A -o moves.csv 2>warnings");
   EXPECT_EQ(Out("tr -d '\"' <moves.csv"),
@@ -269,6 +277,20 @@ TEST_P(Models, WarnsOfANextStateThatMayBeMisspelt) {
   Out("sed -i s/wron/worn/ typo.csv && bellman solve typo.csv --discount 0.9");
 }
 
+TEST_P(Models, WarnsOfAMisspeltNextStateInJson) {
+  Write("typo.json", R"({"states": [{"name": "sold"}], "transitions": [
+      {"state": "good", "action": "sell", "next_state": "sold", "probability": 1},
+      {"state": "good", "action": "drop", "next_state": "gone", "probability": 1, "terminated": true},
+      {"state": "good", "action": "run", "next_state": "wron", "probability": 1},
+      {"state": "worn", "action": "fix", "next_state": "good", "probability": 1}]})");
+  EXPECT_THAT(Run("bellman solve typo.json --discount 0.9").err,
+              AllOf(HasSubstr("in 1 state"), HasSubstr("typo.json: the next state \"wron\"")));
+  Out("sed -i s/wron/worn/ typo.json && bellman solve typo.json --discount 0.9");
+  Write("gym.json", R"({"0": {"0": [[0.5, 1, 0, false], [0.5, 7, 0, false]]}, "1": {}})");
+  EXPECT_THAT(Run("bellman solve gym.json --discount 0.9").err,
+              AllOf(HasSubstr("in 1 state"), HasSubstr("the next state \"7\"")));
+}
+
 TEST_P(Models, AColumnThatMayHoldCostsIsNotMaximisedUnasked) {
   Write("two.csv", "state,action,next_state,probability,Total cost\nA,dear,A,1,5\nA,cheap,A,1,2\n");
   const std::string solve = "bellman solve two.csv --discount 0.5 --reward 'Total cost'";
@@ -284,6 +306,25 @@ TEST_P(Models, SaysThatAStochasticPolicyShowsItsLikeliestActions) {
   EXPECT_THAT(Out(evaluate), AllOf(HasSubstr("8.000000  five"), HasSubstr("likeliest")));
   EXPECT_EQ(Json(evaluate)["stochastic"], true);
   EXPECT_EQ(Json("bellman evaluate" + kFixed)["stochastic"], false);
+}
+
+TEST_P(Models, AResultIsAPolicyOnlyIfItHoldsAllOfIt) {
+  Write("coin.csv", "state,action,next_state,probability,reward\nA,one,A,1,1\nA,five,A,1,5\n");
+  Write("mixed.csv", "state,action,probability\nA,one,0.0001\nA,five,0.9999\n");
+  const std::string coin = "bellman evaluate coin.csv --horizon 3 --policy ";
+  for (const std::string file : {"r.csv", "r.npz"}) {
+    for (const char* output : {"mixed.csv -o ", "mixed.csv --compare -o "}) {
+      Out(coin + output + file);
+      EXPECT_THAT(Refusal(coin + file, 1), AllOf(HasSubstr(file), HasSubstr("is stochastic")));
+    }
+    EXPECT_EQ(Run("bellman solve wait.csv --horizon 2 --stage 1 -o " + file).status, 0);
+    EXPECT_THAT(Refusal("bellman evaluate wait.csv --horizon 2 --policy " + file, 1),
+                AllOf(HasSubstr("\"stage 1\""), HasSubstr("change from stage to stage")));
+    // Here the best action is the same at every stage.
+    Out("bellman solve coin.csv --horizon 3 -o " + file);
+    Out(coin + file + " -o again-" + file);
+    EXPECT_NEAR(Number(Json(coin + "again-" + file)["states"][0]["value"]), 15, 1e-6);
+  }
 }
 
 TEST_P(Models, ScanNarrowsAChangeOfDiscount) {
@@ -309,6 +350,28 @@ TEST_P(Models, ListsEveryMistakeAndWritesNothing) {
   EXPECT_FALSE(std::filesystem::exists(folder_.Path("new.svg")));
   EXPECT_THAT(Numbers(Json("bellman solve bad.csv --discount 0.9 --normalize")["states"], "value"),
               Each(DoubleNear(10, 1e-5)));
+}
+
+TEST_P(Models, AMisspeltNextStateIsNamedInTheSameRunAsTheFaults) {
+  Write("typo.csv",
+        "state,action,next_state,probability,cost\nfull,go,empty,0.5,1\nfull,go,ful,0.4,1\n"
+        "empty,go,full,1,1\nempty,stay,,1,1\n");
+  const auto warned =
+      AllOf(HasSubstr("end for free in 1 state "), HasSubstr("typo.csv:3: the next state \"ful\""));
+  EXPECT_THAT(Refusal("bellman solve typo.csv --discount 0.9", 1),
+              AllOf(warned, HasSubstr("sum to 0.9"), HasSubstr("typo.csv:5")));
+  const Finished solved =
+      Run("sed -i 5d typo.csv && bellman solve typo.csv --discount 0.9 --normalize");
+  EXPECT_EQ(solved.status, 0);
+  EXPECT_THAT(solved.err, warned);
+
+  Write("numbers.csv", "state,next_state,probability,cost\n0,1,1,1\n1,2,0.5,1\n");
+  EXPECT_THAT(Refusal("bellman solve numbers.csv --discount 0.9", 1),
+              HasSubstr("numbers.csv:3: the next state \"2\""));
+}
+
+TEST_P(Models, AFileInPlaceOfTheCommandGetsAnExample) {
+  EXPECT_THAT(Refusal("bellman wait.csv", 2), HasSubstr("bellman solve wait.csv"));
 }
 
 TEST_P(Models, ConvertsWithoutChangingTheAnswer) {

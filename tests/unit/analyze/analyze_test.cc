@@ -15,6 +15,7 @@ namespace {
 using testing::DoubleNear;
 using testing::ElementsAre;
 using testing::HasSubstr;
+using testing::IsNan;
 using testing::Pointwise;
 using Numbers = std::vector<double>;
 using Rows = std::vector<std::vector<Outcome>>;
@@ -287,6 +288,46 @@ TEST(Chains, SharesAreRightOnALargeLatticeAndALargeRandomGraph) {
   tangle.ExpectShares();
 }
 
+TEST(Chains, SharesAreRightOnACubeThatIsTooLargeToFactor) {
+  constexpr StateId kSide = 50;
+  std::mt19937 random(3);
+  WeightedGraph cube(kSide * kSide * kSide);
+  for (StateId state = 0; state < kSide * kSide * kSide; ++state) {
+    for (const StateId stride : {1U, kSide, kSide * kSide}) {
+      if (state / stride % kSide > 0) cube.Join(state, state - stride, 1 + random() % 3);
+    }
+  }
+  cube.ExpectShares();
+}
+
+TEST(Chains, SharesAreRightWhereWeightsSpanManyOrdersOfMagnitude) {
+  constexpr StateId kSide = 36;
+  for (int seed = 0; seed < 24; ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937 random(seed);
+    std::lognormal_distribution<double> weight(0, 3 + (seed % 6));
+    WeightedGraph lattice(kSide * kSide);
+    for (StateId state = 0; state < kSide * kSide; ++state) {
+      if (state % kSide > 0) lattice.Join(state, state - 1, weight(random));
+      if (state >= kSide) lattice.Join(state, state - kSide, weight(random));
+    }
+    lattice.ExpectShares();
+  }
+}
+
+// The walk lingers in one corner at first, but in the long run drifts to the other.
+TEST(Chains, SharesAreRightWhereTheFirstMovesMislead) {
+  constexpr StateId kSide = 150;
+  WeightedGraph graph(kSide * kSide);
+  for (StateId state = 0; state < kSide * kSide; ++state) {
+    const StateId distance = state % kSide + state / kSide;
+    const double weight = std::pow(1.06, distance) * (distance < 2 ? 100 : 1);
+    if (state % kSide > 0) graph.Join(state, state - 1, weight);
+    if (state >= kSide) graph.Join(state, state - kSide, weight);
+  }
+  graph.ExpectShares();
+}
+
 // A walk on a square that ends at its edge. Along each axis it steps `back` or `on`.
 Rows OpenLattice(StateId side, double back, double on) {
   Rows rows(size_t{side} * side);
@@ -328,6 +369,17 @@ TEST(Chains, AStrongDriftOverALargeLatticeHasBoundsWellBelowOne) {
   EXPECT_LE(analysis.spectral_radius_low, radius);
   EXPECT_GE(analysis.spectral_radius_high, radius);
   EXPECT_LT(analysis.spectral_radius_high, 0.8);
+}
+
+TEST(Chains, ADriftAcrossALargeLatticeTakesItsDistanceOverItsSpeed) {
+  // The sides are too far to reach, so by Wald's identity the moves are 150 / (0.7 - 0.1).
+  constexpr StateId kSide = 300;
+  Rows rows = OpenLattice(kSide, 0.1, 0.1);
+  for (std::vector<Outcome>& row : rows) {
+    if (!row.empty()) row[1].probability = 0.7;
+  }
+  const Analysis analysis = StudyChain(rows, {.start = (kSide * kSide / 2) + 149});
+  EXPECT_NEAR(analysis.expected_steps, 250, 1e-5);
 }
 
 TEST(Chains, AMillionStatesInALineNeedNoStack) {
@@ -439,6 +491,53 @@ TEST(StateFigures, RunnerUpAndTies) {
   FindAlternatives(model, Best(model, {.discount = 1}), Must(model.FindState("b")), found);
   EXPECT_EQ(found.runner_up, std::nullopt);
   EXPECT_EQ(found.gap, kInfinity);
+}
+
+// From "a", each bet leads to a loop that gains 3 a move or to one that loses 1, so it wins for
+// ever if its chance of the first is over a quarter. As costs, every sign is turned.
+Model Bets(double sign) {
+  return Must(BuildModel({.criterion = {.discount = 1, .minimize = sign < 0},
+                          .transitions = {{"a", "sure", "win", 1},
+                                          {"a", "bad", "win", 0.2},
+                                          {"a", "bad", "lose", 0.8},
+                                          {"a", "even", "win", 0.25},
+                                          {"a", "even", "lose", 0.75},
+                                          {"a", "good", "win", 0.3},
+                                          {"a", "good", "lose", 0.7},
+                                          {"a", "quit", "z", 1, 7},
+                                          {"win", "on", "win", 1, 3 * sign},
+                                          {"lose", "on", "lose", 1, -sign}}}));
+}
+
+TEST(StateFigures, TheSignOfTheGainDecidesBetweenInfinities) {
+  for (const double sign : {1, -1}) {
+    const Model model = Bets(sign);
+    const double wins = sign * kInfinity;
+    const auto expected = ElementsAre(wins, -wins, IsNan(), wins, 7);
+    const Solution best = Best(model);
+    EXPECT_THAT(QValues(QueryState(model, model, best, 0, 0)), expected);
+
+    Alternatives found;
+    FindAlternatives(model, best, 0, found);
+    EXPECT_EQ(found.runner_up, 3);
+    EXPECT_EQ(found.gap, 0);
+
+    const Policy quitting{{4, 0, 0, kNoChoice}};
+    const Analysis analysis = Study(model, {.policy = &quitting, .explain = 0});
+    EXPECT_EQ(analysis.explanation->value, 7);
+    EXPECT_THAT(QValues(*analysis.explanation), expected);
+
+    const Model stale = Must(ApplyEdit(model, {.remove_choices = {{"a", "sure"}}}));
+    EXPECT_EQ(QueryState(stale, model, best, 0, 0).action, 3);
+  }
+}
+
+TEST(StateFigures, NoGainOutweighsADeadEnd) {
+  const Model whole = Bets(1);
+  const Model model = Must(ApplyEdit(whole, {.remove_choices = {{"lose", "on"}}}));
+  const auto expected = ElementsAre(kInfinity, -kInfinity, -kInfinity, -kInfinity, 7);
+  EXPECT_THAT(QValues(QueryState(model, model, Best(model), 0, 0)), expected);
+  EXPECT_THAT(QValues(QueryState(model, whole, Best(whole), 0, 0)), expected);
 }
 
 TEST(StateFigures, AStaleQueryNeverGivesARemovedAction) {
