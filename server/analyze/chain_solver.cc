@@ -1,12 +1,12 @@
 #include "server/analyze/chain_solver.h"
 
 #include <algorithm>
-#include <cmath>
 #include <random>
 #include <utility>
 
 #include "server/base/cancellation.h"
 #include "server/base/parallel.h"
+#include "server/linear/bicgstab.h"
 
 namespace bellman {
 
@@ -45,7 +45,7 @@ std::optional<Vector> ChainSolver::Visits(const LinearSystem& transposed, const 
 std::optional<Vector> ChainSolver::Solve(const LinearSystem& system, Approximation approximate,
                                          const Vector& right_side, double target) {
   if (factors_) {
-    if (auto x = Bicgstab(system, approximate, right_side, target)) return x;
+    if (auto x = Iterate(system, approximate, right_side, target)) return x;
   }
   factors_.reset();
   fell_back_ = true;
@@ -53,47 +53,29 @@ std::optional<Vector> ChainSolver::Solve(const LinearSystem& system, Approximati
 }
 
 // Gives up when a long run of steps gains less than a digit.
-std::optional<Vector> ChainSolver::Bicgstab(const LinearSystem& system, Approximation approximate,
-                                            Vector residual, double target) const {
-  constexpr int kPatience = 60;
-  const size_t size = system.size();
-  Vector x(size, 0.0);
-  Vector direction = residual;
-  Vector step(size);
-  Vector image(size);
-  Vector smoothed(size);
+std::optional<Vector> ChainSolver::Iterate(const LinearSystem& system, Approximation approximate,
+                                           const Vector& right_side, double target) const {
+  constexpr int kPatience = 120;
   // The usual choice, the right side itself, would see only the state that a flow starts from.
-  Vector shadow(size);
+  Vector shadow(system.size());
   std::ranges::generate(shadow, std::minstd_rand());
-  const auto propose = [&](const Vector& wanted, Vector& got) {
+  Bicgstab search(right_side, std::move(shadow), 0);
+  Vector step;
+  const auto propose = [&](const Vector& wanted, Vector& image) -> const Vector& {
     step = wanted;
     ((*factors_).*approximate)(step);
-    Multiply(system, step, got);
+    Multiply(system, step, image);
+    return step;
   };
-  const auto take = [&](double length, const Vector& got) {
-    AddScaled(length, step, x);
-    AddScaled(-length, got, residual);
-    return LargestMagnitude(residual);
-  };
-  double rho = Dot(shadow, residual);
-  double milestone = LargestMagnitude(residual);
+  double milestone = LargestMagnitude(right_side);
   for (int steps = 0; steps < kPatience && !control_.OutOfTime(); ++steps) {
-    propose(direction, image);
-    const double alpha = rho / Dot(shadow, image);
-    if (!std::isfinite(alpha)) break;
-    if (take(alpha, image) <= target) return x;
-    propose(residual, smoothed);
-    const double omega = Dot(smoothed, residual) / Dot(smoothed, smoothed);
-    if (!std::isfinite(omega)) break;
-    const double largest = take(omega, smoothed);
-    if (largest <= target) return x;
+    const double largest = search.Step(propose);
+    if (largest <= target) return search.x();
+    if (largest == kInfinity) break;
     if (largest < milestone / 10) {
       milestone = largest;
       steps = 0;
     }
-    const double last_rho = std::exchange(rho, Dot(shadow, residual));
-    AddScaled(-omega, image, direction);
-    Combine(rho / last_rho * alpha / omega, direction, 1, residual);
   }
   return std::nullopt;
 }

@@ -28,8 +28,8 @@ class ChainSolver {
 
   std::optional<Vector> Solve(const LinearSystem& system, Approximation approximate,
                               const Vector& right_side, double target);
-  std::optional<Vector> Bicgstab(const LinearSystem& system, Approximation approximate,
-                                 Vector residual, double target) const;
+  std::optional<Vector> Iterate(const LinearSystem& system, Approximation approximate,
+                                const Vector& right_side, double target) const;
 
   const Control& control_;
   std::optional<Elimination> factors_;

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "server/graph/submodels.h"
-#include "server/solve/bicgstab.h"
+#include "server/solve/krylov_steps.h"
 
 namespace bellman {
 namespace {
