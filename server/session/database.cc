@@ -17,6 +17,8 @@ absl::Status CatchDatabaseError(absl::FunctionRef<void()> work) {
   }
 }
 
+DatabaseError DiskFull() { return {absl::ResourceExhaustedError("the store's disk is full")}; }
+
 int64_t Database::Row::Integer(int column) const {
   return sqlite3_column_int64(statement_, column);
 }
@@ -38,7 +40,7 @@ void Database::Check(int code) const {
   const int cause = errno;
   const char* message = sqlite3_errmsg(connection_.get());
   if (code == SQLITE_FULL || (code == SQLITE_IOERR && (cause == EFBIG || cause == EDQUOT))) {
-    throw DatabaseError{absl::ResourceExhaustedError("the store's disk is full")};
+    throw DiskFull();
   }
   if (code == SQLITE_NOMEM) throw std::bad_alloc();
   if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) {

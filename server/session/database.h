@@ -21,6 +21,8 @@ struct DatabaseError {
   absl::Status status;
 };
 
+DatabaseError DiskFull();
+
 absl::Status CatchDatabaseError(absl::FunctionRef<void()> work);
 
 // One connection, for one thread at a time.

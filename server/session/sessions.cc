@@ -49,8 +49,7 @@ absl::StatusOr<std::unique_ptr<Sessions>> Sessions::Open(const SessionOptions& o
   std::unique_ptr<Store> store;
   std::vector<Store::Entry> entries;
   if (!options.data_dir.empty()) {
-    BELLMAN_ASSIGN_OR_RETURN(store, Store::Open(options.data_dir));
-    BELLMAN_ASSIGN_OR_RETURN(entries, store->List());
+    BELLMAN_ASSIGN_OR_RETURN(store, Store::Open(options.data_dir, entries));
   }
   std::unique_ptr<Sessions> sessions(new Sessions(options, std::move(store)));
   for (const Store::Entry& entry : entries) {

@@ -44,23 +44,35 @@ absl::Status Store::Draft::AwaitBatch() {
   return writing_.valid() ? writing_.get() : absl::OkStatus();
 }
 
-absl::Status Store::Draft::Append(std::string chunk) {
-  if (batch_bytes_ >= kBatchBytes) {
-    BELLMAN_RETURN_IF_ERROR(AwaitBatch());
-    Database& database = store_.database_;
-    if (record_.id == 0) {
-      BELLMAN_RETURN_IF_ERROR(store_.Locked([&] { record_.id = store_.NewRecord(); }));
-    }
-    const int64_t first = record_.chunk_count - std::ssize(batch_);
-    writing_ = std::async([this, &database, first, batch = std::exchange(batch_, {})]() mutable {
-      const std::vector<std::string> chunks = std::move(batch);
-      return store_.Locked([&] {
-        database.Transaction(/*synced=*/false,
-                             [&] { store_.WriteChunks(record_.id, first, chunks); });
-      });
-    });
-    batch_bytes_ = 0;
+// The database lists the record before its file exists, so that no file is ever left behind.
+absl::Status Store::Draft::WriteBatch() {
+  BELLMAN_RETURN_IF_ERROR(AwaitBatch());
+  if (record_.id == 0) {
+    BELLMAN_RETURN_IF_ERROR(store_.Locked([&] {
+      RecordId id = 0;
+      store_.database_.Transaction(/*synced=*/true, [&] { id = store_.NewRecord(); });
+      record_.id = id;
+    }));
   }
+  writing_ = std::async([this, batch = std::exchange(batch_, {})]() mutable {
+    const std::vector<std::string> chunks = std::move(batch);
+    const int64_t offset = bulk_.empty() ? 0 : bulk_.back().start + bulk_.back().size;
+    int64_t end = offset;
+    for (const std::string& chunk : chunks) {
+      bulk_.push_back({Checksum(chunk, record_.id, std::ssize(bulk_)), end, std::ssize(chunk)});
+      end += std::ssize(chunk);
+    }
+    return CatchDatabaseError([&] {
+      store_.file_.RequireRoom(end - offset);
+      store_.file_.bulk(record_.id).Write(offset, chunks);
+    });
+  });
+  batch_bytes_ = 0;
+  return absl::OkStatus();
+}
+
+absl::Status Store::Draft::Append(std::string chunk) {
+  if (batch_bytes_ >= kBatchBytes) BELLMAN_RETURN_IF_ERROR(WriteBatch());
   ++record_.chunk_count;
   record_.bytes += std::ssize(chunk);
   batch_bytes_ += chunk.size() + sizeof(chunk);
@@ -68,33 +80,28 @@ absl::Status Store::Draft::Append(std::string chunk) {
   return absl::OkStatus();
 }
 
-Store::Store(const std::string& folder) : file_(folder), database_(file_.database()) {
-  database_.ForEach("SELECT * FROM sessions", {}, [](const SqlRow& row) { ReadEntry(row); });
+Store::Store(const std::string& folder, std::vector<Entry>& entries)
+    : file_(folder), database_(file_.database()) {
+  database_.ForEach("SELECT * FROM sessions", {},
+                    [&](const SqlRow& row) { entries.push_back(ReadEntry(row)); });
   database_.ForEach(
       "SELECT id FROM records EXCEPT SELECT parent FROM records EXCEPT SELECT model FROM sessions "
       "EXCEPT SELECT solution FROM sessions",
       {}, [&](const SqlRow& row) { maybe_unused_.insert(row.Integer(0)); });
+  file_.Upgrade();
   database_.set_checkpoint_on_close(true);
 }
 
-absl::StatusOr<std::unique_ptr<Store>> Store::Open(const std::string& folder) {
+absl::StatusOr<std::unique_ptr<Store>> Store::Open(const std::string& folder,
+                                                   std::vector<Entry>& entries) {
   std::unique_ptr<Store> store;
-  BELLMAN_RETURN_IF_ERROR(CatchDatabaseError([&] { store.reset(new Store(folder)); }));
+  BELLMAN_RETURN_IF_ERROR(CatchDatabaseError([&] { store.reset(new Store(folder, entries)); }));
   return store;
 }
 
 absl::Status Store::Locked(absl::FunctionRef<void()> work) {
   const std::scoped_lock lock(mutex_);
   return CatchDatabaseError(work);
-}
-
-absl::StatusOr<std::vector<Store::Entry>> Store::List() {
-  std::vector<Entry> entries;
-  BELLMAN_RETURN_IF_ERROR(Locked([&] {
-    database_.ForEach("SELECT * FROM sessions", {},
-                      [&](const SqlRow& row) { entries.push_back(ReadEntry(row)); });
-  }));
-  return entries;
 }
 
 Store::Entry Store::Find(SessionId session) {
@@ -130,13 +137,23 @@ absl::StatusOr<std::vector<Store::Record>> Store::Lineage(RecordId record) {
 absl::StatusOr<std::string> Store::ReadChunk(RecordId record, int64_t position) {
   std::string bytes;
   int64_t checksum = 0;
+  std::optional<BulkChunk> bulk;
   BELLMAN_RETURN_IF_ERROR(Locked([&] {
     database_.ForEach("SELECT checksum, bytes FROM chunks WHERE record = ? AND position = ?",
                       {record, position}, [&](const SqlRow& row) {
                         checksum = row.Integer(0);
                         bytes = row.Bytes(1);
                       });
+    database_.ForEach(
+        "SELECT checksum, start, size FROM bulk_chunks WHERE record = ? AND position = ?",
+        {record, position},
+        [&](const SqlRow& row) { bulk = {row.Integer(0), row.Integer(1), row.Integer(2)}; });
   }));
+  if (bulk) {
+    checksum = bulk->checksum;
+    BELLMAN_RETURN_IF_ERROR(
+        CatchDatabaseError([&] { bytes = file_.bulk(record).Read(bulk->start, bulk->size); }));
+  }
   if (checksum != Checksum(bytes, record, position)) return Damaged();
   return bytes;
 }
@@ -149,12 +166,14 @@ void Store::RequireWhole(RecordId record) {
   if (database_.Run("SELECT whole FROM records WHERE id = ?", {record}) == 0) Gone();
 }
 
-void Store::WriteChunks(RecordId record, int64_t first, const std::vector<std::string>& chunks) {
-  uint64_t bytes = 0;
-  for (const std::string& chunk : chunks) bytes += chunk.size();
-  file_.RequireRoom(bytes);
-  int64_t position = first;
-  for (const std::string_view chunk : chunks) {
+void Store::WriteChunks(RecordId record, const Draft& draft) {
+  file_.RequireRoom(draft.batch_bytes_);
+  int64_t position = 0;
+  for (const auto& [checksum, start, size] : draft.bulk_) {
+    database_.Run("INSERT INTO bulk_chunks VALUES(?, ?, ?, ?, ?)",
+                  {record, position++, checksum, start, size});
+  }
+  for (const std::string_view chunk : draft.batch_) {
     database_.Run("INSERT INTO chunks VALUES(?, ?, ?, ?)",
                   {record, position, Checksum(chunk, record, position), chunk});
     ++position;
@@ -164,11 +183,14 @@ void Store::WriteChunks(RecordId record, int64_t first, const std::vector<std::s
 absl::Status Store::Commit(Draft& draft, absl::FunctionRef<void(RecordId)> link) {
   BELLMAN_RETURN_IF_ERROR(draft.AwaitBatch());
   Record record = draft.record_;
+  if (!draft.bulk_.empty()) {
+    BELLMAN_RETURN_IF_ERROR(CatchDatabaseError([&] { file_.bulk(record.id).Sync(); }));
+  }
   BELLMAN_RETURN_IF_ERROR(Locked([&] {
     database_.Transaction(/*synced=*/true, [&] {
       if (record.parent != 0) RequireWhole(record.parent);
       if (record.id == 0) record.id = NewRecord();
-      WriteChunks(record.id, record.chunk_count - std::ssize(draft.batch_), draft.batch_);
+      WriteChunks(record.id, draft);
       database_.Run(
           "UPDATE records SET whole = 1, parent = ?, chunk_count = ?, bytes = ? WHERE id = ?",
           {record.parent, record.chunk_count, record.bytes, record.id});
@@ -259,7 +281,9 @@ bool Store::RemoveSomeOf(RecordId record) {
     database_.Run(
         "DELETE FROM chunks WHERE rowid IN (SELECT rowid FROM chunks WHERE record = ? LIMIT 16)",
         {record});
-    empty = database_.Run("SELECT 1 FROM chunks WHERE record = ? LIMIT 1", {record}) == 0;
+    database_.Run("DELETE FROM bulk_chunks WHERE record = ?", {record});
+    empty = database_.Run("SELECT 1 FROM chunks WHERE record = ? LIMIT 1", {record}) == 0 &&
+            file_.bulk(record).RemoveSome();
     if (empty) database_.Run("DELETE FROM records WHERE id = ?", {record});
   });
   return empty;

@@ -40,7 +40,15 @@ class Store {
     std::string info = {};
   };
 
-  // A record being written. It leaves nothing behind unless it is committed.
+  // A chunk's place in its record's BulkFile.
+  struct BulkChunk {
+    int64_t checksum;
+    int64_t start;
+    int64_t size;
+  };
+
+  // A record being written. Full batches go to its BulkFile, and the rest to the database. It
+  // leaves nothing behind unless it is committed.
   class Draft {
    public:
     // Appending holds at most twice this much in memory, and a chunk.
@@ -55,6 +63,7 @@ class Store {
 
    private:
     friend class Store;
+    absl::Status WriteBatch();
     absl::Status AwaitBatch();
 
     Store& store_;
@@ -62,13 +71,15 @@ class Store {
     bool committed_ = false;
     std::vector<std::string> batch_;
     size_t batch_bytes_ = 0;
+    std::vector<BulkChunk> bulk_;  // `writing_` adds to it
     std::future<absl::Status> writing_;
   };
 
-  // A store that is locked, newer or damaged is refused, and left as it is.
-  static absl::StatusOr<std::unique_ptr<Store>> Open(const std::string& folder);
+  // A store that is locked, newer or damaged is refused, and left as it is. `entries` gets the
+  // sessions.
+  static absl::StatusOr<std::unique_ptr<Store>> Open(const std::string& folder,
+                                                     std::vector<Entry>& entries);
 
-  absl::StatusOr<std::vector<Entry>> List();
   absl::StatusOr<Entry> Get(SessionId session);
   // The record and its ancestors, oldest first.
   absl::StatusOr<std::vector<Record>> Lineage(RecordId record);
@@ -88,7 +99,7 @@ class Store {
   absl::StatusOr<bool> Tidy();
 
  private:
-  explicit Store(const std::string& folder);
+  Store(const std::string& folder, std::vector<Entry>& entries);
 
   // Runs `work` under the lock, and turns its DatabaseError into a status.
   absl::Status Locked(absl::FunctionRef<void()> work);
@@ -100,7 +111,7 @@ class Store {
   SessionId Insert(std::string_view info, RecordId model);
   RecordId NewRecord();
   void RequireWhole(RecordId record);
-  void WriteChunks(RecordId record, int64_t first, const std::vector<std::string>& chunks);
+  void WriteChunks(RecordId record, const Draft& draft);
   std::optional<RecordId> NextToRemove();
   bool RemoveSomeOf(RecordId record);
 

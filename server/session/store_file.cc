@@ -12,7 +12,7 @@ namespace bellman {
 namespace {
 
 constexpr int64_t kApplicationId = 0x426C6D6E;  // "Blmn"
-constexpr int64_t kFormatVersion = 1;
+constexpr int64_t kFormatVersion = 2;
 // A store past this size is not read whole at start; its chunks are checked as they are loaded.
 constexpr int64_t kMaxBytesChecked = int64_t{256} << 20;
 
@@ -31,6 +31,14 @@ constexpr const char* kSchema = R"sql(
   CREATE INDEX sessions_by_solution ON sessions(solution);
 )sql";
 
+// Version 2 adds the places of the chunks that are in their record's BulkFile.
+constexpr const char* kVersion2 = R"sql(
+  CREATE TABLE bulk_chunks(record INTEGER NOT NULL, position INTEGER NOT NULL,
+                           checksum INTEGER NOT NULL, start INTEGER NOT NULL, size INTEGER NOT NULL,
+                           PRIMARY KEY(record, position)) WITHOUT ROWID;
+  PRAGMA user_version = 2;
+)sql";
+
 [[noreturn]] void Refuse(const std::string& reason) {
   throw DatabaseError{absl::FailedPreconditionError(reason)};
 }
@@ -38,8 +46,8 @@ constexpr const char* kSchema = R"sql(
 void Create(Database& database) {
   database.Script("PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL");
   database.Transaction(/*synced=*/true, [&] {
-    database.Script(fmt::format("{} PRAGMA application_id = {}; PRAGMA user_version = {}", kSchema,
-                                kApplicationId, kFormatVersion));
+    database.Script(
+        fmt::format("{} {} PRAGMA application_id = {}", kSchema, kVersion2, kApplicationId));
   });
 }
 
@@ -102,6 +110,11 @@ StoreFile::StoreFile(const std::filesystem::path& folder)
   database_->Script(
       "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 33554432; PRAGMA secure_delete = OFF;"
       "PRAGMA temp_store = MEMORY");
+}
+
+void StoreFile::Upgrade() {
+  if (database_->Run("PRAGMA user_version") == kFormatVersion) return;
+  database_->Transaction(/*synced=*/true, [&] { database_->Script(kVersion2); });
 }
 
 // Deleting takes room too: for the log, and for copying the log into the file. A store that had

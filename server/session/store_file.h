@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "server/session/bulk_file.h"
 #include "server/session/database.h"
 
 namespace bellman {
@@ -15,7 +16,11 @@ class StoreFile {
   // if the store is locked, newer or damaged.
   explicit StoreFile(const std::filesystem::path& folder);
 
+  // Brings an older store to today's format.
+  void Upgrade();
+
   Database& database() { return *database_; }
+  BulkFile bulk(int64_t record) const { return {folder_, record}; }
   // Throws DatabaseError unless the disk has room for `bytes` more, and some to spare.
   void RequireRoom(uint64_t bytes) const;
 

@@ -40,7 +40,9 @@ class Durability : public testing::Test {
   uint64_t StoreBytes() const {
     uint64_t bytes = 0;
     for (const auto& file : std::filesystem::directory_iterator(folder_.path())) {
-      bytes += file.file_size();
+      std::error_code removed;  // by the server, meanwhile
+      const uintmax_t size = file.file_size(removed);
+      if (!removed) bytes += size;
     }
     return bytes;
   }
@@ -175,8 +177,10 @@ TEST_F(Durability, ArraysAreStoredInChunks) {
   Require(RandomModel{200'000}.Upload(client(), "a"));
   client().Solve("a");
   StopCleanly();
-  EXPECT_GT(Sql("SELECT sum(length(bytes)) FROM chunks"), 200'000 * ((16 * 12) + 12));
-  EXPECT_LE(Sql("SELECT max(length(bytes)) FROM chunks"), 1 << 20);
+  const std::string sizes =
+      " FROM (SELECT size FROM bulk_chunks UNION ALL SELECT length(bytes) FROM chunks)";
+  EXPECT_GT(Sql(("SELECT sum(size)" + sizes).c_str()), 200'000 * ((16 * 12) + 12));
+  EXPECT_LE(Sql(("SELECT max(size)" + sizes).c_str()), 1 << 20);
 }
 
 TEST_F(Durability, OverriddenEditsDoNotPileUp) {
@@ -254,6 +258,26 @@ TEST_F(Durability, AChangedByteFailsItsOwnSessionAndIsNeverSolved) {
   Restart();
   EXPECT_THAT(client().Try("Solve", On("a")), Fails(StatusCode::kDataLoss, "damaged"));
   EXPECT_NEAR(client().Solve("b").value("A"), 4, 1e-6);
+  client().Do("DeleteSession", On("a"));
+}
+
+TEST_F(Durability, ALargeModelsFileIsPrivateAndChecked) {
+  Restart();
+  Require(RandomModel{50'000}.Upload(client(), "a"));
+  const std::string name = "sessions.db-1";
+  using std::filesystem::perms;
+  EXPECT_EQ(std::filesystem::status(folder_.Path(name)).permissions(),
+            perms::owner_read | perms::owner_write);
+  const std::string whole = ReadFile(folder_.Path(name));
+  const auto damaged = Fails(StatusCode::kDataLoss, "damaged");
+  for (const std::string& bytes :
+       {std::string(whole).replace(2 << 20, 4, "four"), whole.substr(0, whole.size() - 1)}) {
+    folder_.Write(name, bytes);
+    Restart();
+    EXPECT_THAT(client().Try("Solve", On("a")), damaged);
+  }
+  std::filesystem::remove(folder_.Path(name));
+  EXPECT_THAT(client().Try("Solve", On("a")), damaged);
   client().Do("DeleteSession", On("a"));
 }
 
@@ -353,6 +377,11 @@ TEST_F(Durability, TheStoreOfTheFirstReleaseOpens) {
   EXPECT_EQ(client().ReadResult("rows").value("0"), 3.75);
   EXPECT_EQ(client().ReadResult("rows", "output { stage: 2 }").action("0"), "1");
   EXPECT_NEAR(client().Solve("rows").value("0"), 4, 1e-6);
+
+  Require(RandomModel{50'000}.Upload(client(), "large"));
+  const std::vector<double> values = client().Solve("large").values();
+  Restart();
+  EXPECT_TRUE(client().Solve("large", "cold: true").values() == values);
 }
 
 }  // namespace
