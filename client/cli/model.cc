@@ -113,7 +113,7 @@ absl::Status Model::Load(const ModelFlags& flags) {
     request.set_session(*flags.session);
     BELLMAN_ASSIGN_OR_RETURN(const auto response, planner_.Call(request));
     loaded_ = {.session = response.session(),
-               .has_names = response.session().model().grid_width() == 0};
+               .has_names = response.has_names() && response.session().model().grid_width() == 0};
     title_ = *flags.session;
     return absl::OkStatus();
   }

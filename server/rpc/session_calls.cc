@@ -4,6 +4,7 @@
 #include "server/base/status.h"
 #include "server/model/builder.h"
 #include "server/model/faults.h"
+#include "server/model/parts.h"
 #include "server/rpc/decode.h"
 #include "server/rpc/encode.h"
 #include "server/rpc/handlers.h"
@@ -72,6 +73,8 @@ absl::Status GetSession(Sessions& sessions, const v1::GetSessionRequest& request
     const Model& model = snapshot.revision->model;
     Encode(Describe(request.session(), snapshot.revision->number, model), snapshot.solved.get(),
            *response.mutable_session());
+    const Naming& names = model.parts().names;
+    response.set_has_names(names.states.table || names.actions.table);
     if (const auto grid = request.with_grid() ? model.CurrentGrid() : std::nullopt) {
       Encode(*grid, *response.mutable_grid());
     }
