@@ -72,7 +72,14 @@ def _csr(matrix: Matrix, name: str) -> Matrix:
         matrix = np.asarray(matrix, float)
     if matrix.ndim != 2:
         raise ValueError(f"{name} must have two dimensions, but its shape is {matrix.shape}")
-    return sparse.csr_array(matrix)
+    if sparse.issparse(matrix):
+        return sparse.csr_array(matrix)
+    # SciPy would go by way of coordinates, which takes several times as long.
+    kept = matrix != 0
+    ends = np.append(0, np.count_nonzero(kept, axis=1).cumsum())
+    index = np.int32 if ends[-1] < 2**31 else np.int64
+    columns = np.broadcast_to(np.arange(matrix.shape[1], dtype=index), matrix.shape)[kept]
+    return sparse.csr_array((matrix[kept], columns, ends.astype(index)), matrix.shape)
 
 
 def _require_shape(name: str, shape: tuple[int, ...], wanted: tuple[int, ...], form: str) -> None:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Hashable, Iterable, Mapping
+from itertools import chain
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from ._model import Layout, Model, ModelOptions, header_for, sliced
 from ._names import Naming, name_of
-from ._wire import Array
+from ._wire import Array, whole_numbers
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -76,7 +77,7 @@ def _numbered(column: pd.Series[Any], known: dict[str, Hashable]) -> Array:
     """The number of each entry among `known`, which gains those that are new."""
     codes, distinct = column.factorize()
     items = distinct.tolist()
-    names = [name_of(item) for item in items]
+    names = list(map(str if distinct.dtype.kind in "iu" else name_of, items))
     for name, item in zip(names, items, strict=True):
         known.setdefault(name, item)
     number = {name: at for at, name in enumerate(known)}
@@ -126,14 +127,17 @@ def from_gymnasium(env: Any, **options: Unpack[ModelOptions]) -> Model:
         raise ValueError("a fickle passenger is not in the environment's table P")
     if hasattr(inner, "initial_state_distrib"):
         options.setdefault("start", inner.initial_state_distrib)
-    outcomes = [
-        (state, action, *outcome)
-        for state, choices in inner.P.items()
-        for action, listed in choices.items()
-        for outcome in listed
-    ]
-    order = ("states", "actions", "probabilities", "next_states", "rewards", "terminated")
-    columns = dict(zip(order, np.array(outcomes, float).T, strict=True))
+    states = [state for state, choices in inner.P.items() for _ in choices]
+    actions = [action for choices in inner.P.values() for action in choices]
+    lists = [listed for choices in inner.P.values() for listed in choices.values()]
+    counts = np.fromiter(map(len, lists), int)
+    order = ("probabilities", "next_states", "rewards", "terminated")
+    outcomes = np.fromiter(
+        map(tuple, chain.from_iterable(lists)), [(name, float) for name in order]
+    )
+    columns = {name: outcomes[name] for name in order}
+    columns["states"] = whole_numbers(states, "states").repeat(counts)
+    columns["actions"] = whole_numbers(actions, "actions").repeat(counts)
     header = header_for(options, state_count=len(inner.P), outcome_count=len(outcomes))
     return Model(header, lambda: sliced("table", columns), options)
 
