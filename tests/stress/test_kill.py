@@ -38,7 +38,7 @@ class Writer:
             if draw < 0.6:
                 chain = Chain.random(self.rng, 20)
                 return name, chain.create(name), (chain,)
-            # The large one takes several transactions to store.
+            # The large one is stored in a file of its own.
             chain = Chain.random(self.rng, 300_000 if draw > 0.97 else 2_000)
             return name, chain.upload(name), (chain,)
         if draw < 0.12:

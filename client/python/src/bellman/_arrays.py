@@ -79,7 +79,8 @@ def _csr(matrix: Matrix, name: str) -> Matrix:
     ends = np.append(0, np.count_nonzero(kept, axis=1).cumsum())
     index = np.int32 if ends[-1] < 2**31 else np.int64
     columns = np.broadcast_to(np.arange(matrix.shape[1], dtype=index), matrix.shape)[kept]
-    return sparse.csr_array((matrix[kept], columns, ends.astype(index)), matrix.shape)
+    parts: Any = (matrix[kept], columns, ends.astype(index))
+    return sparse.csr_array(parts, matrix.shape)
 
 
 def _require_shape(name: str, shape: tuple[int, ...], wanted: tuple[int, ...], form: str) -> None:
