@@ -2,6 +2,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <libdeflate.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -13,6 +14,12 @@
 #include "client/formats/messages.h"
 #include "client/formats/text.h"
 #include "server/base/status.h"
+
+// libarchive sums every byte of an .npz with zlib's function of this name, which takes longer than
+// reading them. A program's own definition comes first, and libdeflate's is several times as fast.
+extern "C" uLong crc32(uLong crc, const Bytef* buf, uInt len) {
+  return libdeflate_crc32(crc, buf, len);
+}
 
 namespace bellman::formats {
 namespace {
@@ -120,7 +127,11 @@ absl::StatusOr<size_t> Archive::Read(std::span<char> bytes) {
 }
 
 absl::StatusOr<std::string> Archive::ReadAll(size_t limit) {
+  // The limit comes from the file too, so it is trusted only as far as the file's size.
+  std::error_code unknown;
+  const uintmax_t file_size = std::filesystem::file_size(path_, unknown);
   std::string bytes;
+  bytes.reserve(std::min<uintmax_t>(limit, unknown ? 0 : file_size) + kArchiveReadBytes);
   for (size_t count = kArchiveReadBytes; count == kArchiveReadBytes;) {
     const size_t size = bytes.size();
     bytes.resize(size + kArchiveReadBytes);

@@ -79,8 +79,4 @@ absl::Status SendGymnasiumTable(const std::string& text, Upload& upload) {
   return table.Send({}, upload);
 }
 
-absl::Status CheckJsonSyntax(const std::string& text, const std::string& path) {
-  return ParseJson<Json>(text, path).status();
-}
-
 }  // namespace bellman::formats

@@ -12,7 +12,4 @@ namespace bellman::formats {
 // [probability, next state, reward, terminated].
 absl::Status SendGymnasiumTable(const std::string& text, Upload& upload);
 
-// What is wrong with the syntax of `text`, with its line, if anything.
-absl::Status CheckJsonSyntax(const std::string& text, const std::string& path);
-
 }  // namespace bellman::formats

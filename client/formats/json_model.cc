@@ -1,10 +1,10 @@
 // JSON: the Model message, or a Gymnasium table.
-#include <google/protobuf/util/json_util.h>
-
+#include <filesystem>
 #include <map>
 
 #include "client/formats/grid_cells.h"
 #include "client/formats/gymnasium.h"
+#include "client/formats/json_message.h"
 #include "client/formats/limits.h"
 #include "client/formats/name_table.h"
 #include "client/formats/readers.h"
@@ -18,6 +18,10 @@ namespace {
 absl::StatusOr<std::string> ReadText(const std::string& path) {
   BELLMAN_ASSIGN_OR_RETURN(TextReader text, TextReader::Open(path));
   std::string all;
+  std::error_code unknown;
+  if (const uintmax_t size = std::filesystem::file_size(path, unknown); size < kMaxJsonBytes) {
+    all.reserve(size + size / 8);  // simdjson copies a text that has no room after it.
+  }
   for (std::string_view line; text.Next(line);) {
     all.append(line).append("\n");
     if (all.size() > kMaxJsonBytes) {
@@ -125,12 +129,8 @@ absl::Status SendModel(const v1::Model& model, Upload& upload) {
 absl::Status ReadJsonModel(Upload& upload) {
   BELLMAN_ASSIGN_OR_RETURN(const std::string text, ReadText(upload.path()));
   if (IsGymnasiumTable(text)) return SendGymnasiumTable(text, upload);
-  v1::Model model;
-  const auto parsed = google::protobuf::util::JsonStringToMessage(text, &model);
-  if (parsed.ok()) return SendModel(model, upload);
-  BELLMAN_RETURN_IF_ERROR(CheckJsonSyntax(text, upload.path()));
-  return FaultIn(upload.path(), "this is not a Model message: {}",
-                 ToUtf8(Trim(parsed.message().as_string().substr(0, 300))));
+  BELLMAN_ASSIGN_OR_RETURN(const v1::Model model, ParseModelMessage(text, upload.path()));
+  return SendModel(model, upload);
 }
 
 }  // namespace bellman::formats

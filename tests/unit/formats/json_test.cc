@@ -25,6 +25,15 @@ TEST(Json, ReadsTheModelMessage) {
   EXPECT_EQ(reading.header.criterion().discount(), 0.9);
 }
 
+TEST(Json, ReadsEveryFormThatProtobufDoes) {
+  const auto outcomes = [](const std::string& text) { return Read("m.json", text).outcomes; };
+  const Lines expected = {"a go b 1 3", "b go end 1 0 end", "b no b 1 inf"};
+  EXPECT_EQ(outcomes(Replaced(kModel, "\"reward\": 2", "\"reward\": \"2\"")), expected);
+  EXPECT_EQ(outcomes(Replaced(kModel, "\"terminated", "\"reward\": null, \"terminated")), expected);
+  EXPECT_EQ(outcomes(Replaced(kModel, "\"b\", \"prob", "\"\\u0062\", \"prob")), expected);
+  EXPECT_EQ(outcomes(Replaced(kModel, "}]}", "},]}")), expected);
+}
+
 TEST(Json, LetsFlagsOverrideTheCriterion) {
   ReadOptions options;
   options.criterion.set_average(true);
@@ -53,16 +62,20 @@ TEST(Gymnasium, ReadsDictionariesAndLists) {
 }
 
 TEST(Json, NamesTheCauseOfARefusal) {
-  ExpectRefusals("m.json", {{Replaced(kModel, "true},", "true}"), "line 3"},
-                            {Replaced(kModel, "nextState", "nxt"), "nxt"},
-                            {Replaced(kModel, "\"name\": \"a\"", "\"name\": \"end\""), "twice"},
-                            {Replaced(kModel, "\"state\": \"a\",", ""), "has no name"},
-                            {"{}", "no transitions and no grid"},
-                            {"[]", "no outcomes"},
-                            {R"({"0": {"1": [[1, 0, 0]]}})", "state \"0\", action \"1\": expected"},
-                            {R"({"0": {"1": [[1, -1, 0, 0]]}})", "state \"0\", action \"1\""},
-                            {R"({"0": {"1": []}})", "state \"0\", action \"1\""},
-                            {R"({"0": {"1": [[1, 0, 0, 0]]})", "this is not JSON"}});
+  ExpectRefusals("m.json",
+                 {{Replaced(kModel, "true},", "true}"), "line 3"},
+                  {Replaced(kModel, "nextState", "nxt"), "nxt"},
+                  {Replaced(kModel, "\"name\": \"a\"", "\"name\": \"end\""), "twice"},
+                  {Replaced(kModel, "\"state\": \"a\",", ""), "has no name"},
+                  {Replaced(kModel, "\"reward\": 2", "\"reward\": true"), "reward"},
+                  {"{\"states\":" + std::string(99'999, '[') + std::string(99'999, ']') + "}",
+                   "no transitions"},
+                  {"{}", "no transitions and no grid"},
+                  {"[]", "no outcomes"},
+                  {R"({"0": {"1": [[1, 0, 0]]}})", "state \"0\", action \"1\": expected"},
+                  {R"({"0": {"1": [[1, -1, 0, 0]]}})", "state \"0\", action \"1\""},
+                  {R"({"0": {"1": []}})", "state \"0\", action \"1\""},
+                  {R"({"0": {"1": [[1, 0, 0, 0]]})", "this is not JSON"}});
 }
 
 }  // namespace
