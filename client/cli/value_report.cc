@@ -50,7 +50,8 @@ absl::StatusOr<v1::Output> ValueReport::Begin() {
   for (const char* extension : {".csv", ".npz"}) {
     for (const std::string& path : output_.Paths(extension)) {
       if (!keep_all_ || extension == std::string_view(".npz")) {
-        BELLMAN_ASSIGN_OR_RETURN(files_.emplace_back(), formats::ResultWriter::Create(path));
+        BELLMAN_ASSIGN_OR_RETURN(files_.emplace_back(),
+                                 formats::ResultWriter::Create(path, model_.listed_states()));
       }
     }
   }

@@ -22,6 +22,9 @@ class CellNumbers {
   // Sets `value`, which must stay where it is until Finish, or returns what is wrong with `text`.
   std::optional<std::string> Read(std::string_view text, uint32_t line, double& value);
 
+  // Whether the decimal mark is known, so that what Read gives is final.
+  bool settled() const { return decimal_mark_ != 0; }
+
   // Settles the numbers that came before the decimal mark was known.
   absl::Status Finish(std::string_view path);
 

@@ -29,7 +29,17 @@ void Reorder(std::vector<T>& column, const std::vector<int64_t>& places) {
 }  // namespace
 
 void CollectedModel::Add(const v1::UploadSessionRequest& request) {
-  if (request.has_start()) header = request.start().header();
+  if (request.has_start()) {
+    header = request.start().header();
+    // The counts are the file's word, so they are trusted only so far.
+    const auto expect = [](auto& column, uint64_t count) {
+      column.reserve(std::min<uint64_t>(count + 1, 1 << 26));
+    };
+    expect(row_ptr, header.choice_count());
+    expect(choice_rewards, header.choice_count());
+    expect(next_states, header.outcome_count());
+    expect(probabilities, header.outcome_count());
+  }
   AddRows(request.choices());
   AddTable(request.table());
   AddFacts(request.states());

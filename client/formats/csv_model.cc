@@ -187,7 +187,7 @@ class TableReader {
       row.terminated = *ends;
     }
     if (csv_.has(kReward)) {
-      if (const auto fault = numbers_.Read(csv_[kReward], csv_.line(), row.reward)) {
+      if (const auto fault = ReadReward(row.reward)) {
         return fmt::format("the {} {}", Lower(csv_.heading(kReward)), *fault);
       }
     }
@@ -197,6 +197,21 @@ class TableReader {
     return std::nullopt;
   }
 
+  // A choice's reward is usually repeated on each of its lines.
+  std::optional<std::string> ReadReward(double& reward) {
+    const std::string_view text = csv_[kReward];
+    if (last_reward_ && text == last_reward_text_) {
+      reward = *last_reward_;
+      return std::nullopt;
+    }
+    std::optional<std::string> fault = numbers_.Read(text, csv_.line(), reward);
+    if (!fault && numbers_.settled()) {
+      last_reward_ = reward;
+      last_reward_text_ = text;
+    }
+    return fault;
+  }
+
   CsvReader& csv_;
   Upload& upload_;
   CellNumbers numbers_;
@@ -204,6 +219,8 @@ class TableReader {
   bool names_actions_ = false;        // Once a row has had an action.
   std::vector<Table::Row*> unnamed_;  // Until then.
   std::string model_id_;
+  std::optional<double> last_reward_;
+  std::string last_reward_text_;
 };
 
 }  // namespace

@@ -8,13 +8,20 @@
 namespace bellman::formats {
 
 uint32_t ChoiceNames::Number(uint32_t state, uint32_t position, std::string_view name) {
-  uint32_t number = name.empty() ? names_.Intern(std::to_string(position)) : names_.Intern(name);
+  uint32_t number = name.empty() ? OfPosition(position) : names_.Intern(name);
   while (number < last_used_in_.size() && last_used_in_[number] == state) {
     number = names_.Intern(fmt::format("{}#{}", names_[number], position));
   }
   last_used_in_.resize(names_.size());
   last_used_in_[number] = state;
   return number;
+}
+
+uint32_t ChoiceNames::OfPosition(uint32_t position) {
+  if (position >= by_position_.size()) by_position_.resize(position + 1);
+  std::optional<uint32_t>& number = by_position_[position];
+  if (!number) number = names_.Intern(std::to_string(position));
+  return *number;
 }
 
 absl::Status ChoiceNames::Send(Upload& upload) const {

@@ -41,7 +41,10 @@ class ChoiceNames {
   absl::Status Send(Upload& upload) const;
 
  private:
+  uint32_t OfPosition(uint32_t position);
+
   NameTable names_;
+  std::vector<std::optional<uint32_t>> by_position_;
   std::vector<uint32_t> last_used_in_;
 };
 

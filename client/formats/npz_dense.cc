@@ -1,6 +1,7 @@
 // The dense layouts of QuantEcon and pymdptoolbox. Only the entries that are not 0 are kept.
 #include <algorithm>
 #include <array>
+#include <numeric>
 #include <optional>
 
 #include "client/formats/limits.h"
@@ -24,19 +25,29 @@ class DenseRows {
   DenseRows(NpyArray array, std::array<uint64_t, 2> steps)
       : array_(std::move(array)), steps_(steps) {}
 
-  // Choices ascend. An array that is stored in their order is read no further than is needed.
-  absl::StatusOr<SparseRow> Take(uint64_t choice) {
+  // Choices ascend, and the row lasts until the next call. An array that is stored in their order
+  // is read no further than is needed.
+  absl::StatusOr<const SparseRow*> Take(uint64_t choice) {
     const Shape& shape = array_.shape();
     const bool fortran = array_.fortran_order();
-    line_.resize(shape[fortran ? 0 : 2]);
-    const uint64_t wanted = !fortran && steps_[1] == 1 ? choice + 1 : array_.size() / line_.size();
-    for (; lines_read_ < wanted; ++lines_read_) {
-      BELLMAN_RETURN_IF_ERROR(array_.Read(std::span(line_)));
+    if (!fortran && steps_[1] == 1) {
+      BELLMAN_RETURN_IF_ERROR(ReadRow());
+      return &row_;
+    }
+    for (; lines_read_ < shape[1] * shape[fortran ? 2 : 0]; ++lines_read_) {
       const uint64_t outer = lines_read_ / shape[1];
       const uint64_t middle = lines_read_ % shape[1] * steps_[1];
-      fortran ? SpreadLine(middle, outer) : KeepLine(Row(outer * steps_[0] + middle));
+      BELLMAN_RETURN_IF_ERROR(fortran ? SpreadLine(middle, outer) : ReadRow());
+      if (fortran) continue;
+      if (row_.values.size() == shape[2]) row_.next_states.clear();  // They go without saying.
+      Row(outer * steps_[0] + middle) = row_;
     }
-    return std::move(Row(choice));
+    row_ = std::move(Row(choice));
+    if (row_.next_states.empty()) {
+      row_.next_states.resize(row_.values.size());
+      std::iota(row_.next_states.begin(), row_.next_states.end(), 0);
+    }
+    return &row_;
   }
 
  private:
@@ -46,25 +57,34 @@ class DenseRows {
   }
 
   // In C order a line is a row.
-  void KeepLine(SparseRow& row) const {
-    const size_t size = line_.size() - std::ranges::count(line_, 0.0);
-    row.next_states.resize(size);
-    row.values.resize(size);
-    for (size_t next_state = 0, kept = 0; kept < size; ++next_state) {
-      row.next_states[kept] = next_state;
-      row.values[kept] = line_[next_state];
-      kept += line_[next_state] != 0;
+  absl::Status ReadRow() {
+    const size_t size = array_.shape()[2];
+    row_.values.resize(size);
+    row_.next_states.resize(size);
+    BELLMAN_RETURN_IF_ERROR(array_.Read(std::span(row_.values)));
+    size_t kept = 0;
+    for (size_t next_state = 0; next_state < size; ++next_state) {
+      const double value = row_.values[next_state];
+      row_.next_states[kept] = next_state;
+      row_.values[kept] = value;
+      kept += value != 0;
     }
+    row_.values.resize(kept);
+    row_.next_states.resize(kept);
+    return absl::OkStatus();
   }
 
   // In Fortran order it runs along the first index.
-  void SpreadLine(uint64_t first_choice, uint32_t next_state) {
+  absl::Status SpreadLine(uint64_t first_choice, uint32_t next_state) {
+    line_.resize(array_.shape()[0]);
+    BELLMAN_RETURN_IF_ERROR(array_.Read(std::span(line_)));
     for (uint64_t i = 0; i < line_.size(); ++i) {
       if (line_[i] == 0) continue;
       SparseRow& row = Row(first_choice + i * steps_[0]);
       row.next_states.push_back(next_state);
       row.values.push_back(line_[i]);
     }
+    return absl::OkStatus();
   }
 
   NpyArray array_;
@@ -72,6 +92,7 @@ class DenseRows {
   std::vector<double> line_;
   uint64_t lines_read_ = 0;
   std::vector<SparseRow> rows_;
+  SparseRow row_;
 };
 
 // Everything is indexed by choice: state * actions + action.
@@ -113,17 +134,18 @@ absl::StatusOr<uint32_t> Send(DenseRows probabilities, DenseModel model,
   for (uint64_t s = 0, choice = 0; s < model.states; ++s) {
     rows.add_choice_counts(model.actions);
     for (uint64_t a = 0; a < model.actions; ++a, ++choice) {
-      BELLMAN_ASSIGN_OR_RETURN(const SparseRow row, probabilities.Take(choice));
-      rows.add_outcome_counts(row.values.size());
-      rows.mutable_next_states()->Add(row.next_states.begin(), row.next_states.end());
-      rows.mutable_probabilities()->Add(row.values.begin(), row.values.end());
+      BELLMAN_ASSIGN_OR_RETURN(const SparseRow* row, probabilities.Take(choice));
+      const size_t size = row->values.size();
+      rows.add_outcome_counts(size);
+      std::copy_n(row->next_states.data(), size, Extend(*rows.mutable_next_states(), size).data());
+      std::copy_n(row->values.data(), size, Extend(*rows.mutable_probabilities(), size).data());
       if (!model.outcome_rewards) {
         rows.add_choice_rewards(model.choice_rewards[choice]);
         continue;
       }
-      BELLMAN_ASSIGN_OR_RETURN(const SparseRow rewards, model.outcome_rewards->Take(choice));
-      for (const uint32_t next_state : row.next_states) {
-        rows.add_outcome_rewards(ValueAt(rewards, next_state));
+      BELLMAN_ASSIGN_OR_RETURN(const SparseRow* rewards, model.outcome_rewards->Take(choice));
+      for (const uint32_t next_state : row->next_states) {
+        rows.add_outcome_rewards(ValueAt(*rewards, next_state));
       }
     }
     BELLMAN_RETURN_IF_ERROR(upload.SendRowsIfFull(rows));

@@ -12,14 +12,14 @@ namespace {
 using google::protobuf::RepeatedField;
 
 absl::Status ReadColumn(NpyArray& array, int count, RepeatedField<double>& column) {
-  column.Resize(count, 0);
-  return array.Read(std::span(column.mutable_data(), count));
+  column.Clear();
+  return array.Read(Extend(column, count));
 }
 
 // A negative index becomes a large one, which the server refuses.
 absl::Status ReadColumn(NpyArray& array, int count, RepeatedField<uint32_t>& column) {
-  column.Resize(count, 0);
-  return array.Read(std::span(reinterpret_cast<int32_t*>(column.mutable_data()), count));
+  column.Clear();
+  return array.Read(std::span(reinterpret_cast<int32_t*>(Extend(column, count).data()), count));
 }
 
 // An array of offsets from 0 to `total`, read as the counts between them.

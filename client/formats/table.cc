@@ -10,7 +10,13 @@ namespace bellman::formats {
 namespace {
 
 constexpr size_t kPrefetchedRows = 32;
-constexpr uint32_t kNamesInCache = 10'000;
+constexpr size_t kRowsInCache = 256;
+
+// Whether looking a name up is likely to miss the cache.
+bool IsSlow(const NameTable& names) {
+  constexpr uint32_t kNamesInCache = 10'000;
+  return !names.all_whole() && names.size() > kNamesInCache;
+}
 
 }  // namespace
 
@@ -19,7 +25,10 @@ Table::Row& Table::Add(std::string_view state, std::string_view action,
   if (empty() || blocks_.back().size() == kChunkEntries) {
     blocks_.emplace_back().reserve(kChunkEntries);
   }
-  if (filling_.rows.size() == kChunkEntries) {
+  if (filling_.rows.size() == kRowsInCache && !lookup_.valid() && !IsSlow(states_) &&
+      !IsSlow(actions_)) {
+    LookUp(filling_);
+  } else if (filling_.rows.size() == kChunkEntries) {
     if (lookup_.valid()) lookup_.get();
     std::swap(filling_, handed_over_);
     lookup_ = std::async(std::launch::async, [this] { LookUp(handed_over_); });
@@ -43,7 +52,7 @@ void Table::LookUp(Batch& batch) {
     return std::string_view(batch.text.data() + bounds[which], bounds[which + 1] - bounds[which]);
   };
   const auto prefetch = [](const NameTable& names, std::string_view wanted) {
-    if (!names.all_whole() && names.size() > kNamesInCache) names.Prefetch(wanted);
+    if (IsSlow(names)) names.Prefetch(wanted);
   };
   uint32_t state = 0;
   for (size_t i = 0; i < batch.rows.size(); ++i) {
@@ -124,15 +133,16 @@ absl::Status Table::SendRows(Upload& upload) {
                                             [](const Row& row) { return row.terminated; });
   for (std::vector<Row>& block : blocks_) {
     chunk.Clear();
-    for (const Row& row : block) {
-      chunk.add_states(numbers_[row.state]);
-      chunk.add_actions(row.action);
-      chunk.add_next_states(numbers_[row.next_state]);
-      chunk.add_probabilities(row.probability);
-      chunk.add_rewards(row.reward);
-      chunk.add_lines(row.line);
-      if (any_ends) chunk.add_terminated(row.terminated != 0);
-    }
+    const auto fill = [&](auto* column, auto of_row) {
+      std::ranges::transform(block, Extend(*column, block.size()).begin(), of_row);
+    };
+    fill(chunk.mutable_states(), [&](const Row& row) { return numbers_[row.state]; });
+    fill(chunk.mutable_actions(), [](const Row& row) { return row.action; });
+    fill(chunk.mutable_next_states(), [&](const Row& row) { return numbers_[row.next_state]; });
+    fill(chunk.mutable_probabilities(), [](const Row& row) { return row.probability; });
+    fill(chunk.mutable_rewards(), [](const Row& row) { return row.reward; });
+    fill(chunk.mutable_lines(), [](const Row& row) { return row.line; });
+    if (any_ends) fill(chunk.mutable_terminated(), [](const Row& row) { return row.terminated; });
     block = std::vector<Row>();
     BELLMAN_RETURN_IF_ERROR(upload.Send(request));
   }

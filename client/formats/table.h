@@ -32,8 +32,8 @@ class Table {
   // The row stays where it is until Send.
   Row& Add(std::string_view state, std::string_view action, std::string_view next_state);
 
-  // Names are looked up in batches, on a second thread. This finishes that: call it before reading
-  // a row's states or action, or the three below.
+  // Names are looked up in batches, on a second thread if that is slow. This finishes that: call it
+  // before reading a row's states or action, or the three below.
   void Settle();
 
   const NameTable& states() const { return states_; }

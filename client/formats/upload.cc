@@ -72,6 +72,13 @@ absl::Status Upload::Start(uint64_t states, uint64_t choices, uint64_t outcomes,
 absl::Status Upload::SendRows(v1::ChoiceChunk& rows) {
   v1::UploadSessionRequest request;
   v1::ChoiceChunk& piece = *request.mutable_choices();
+  if (rows.ByteSizeLong() <= kChunkBytes + kChunkBytes / 2) {
+    piece.Swap(&rows);
+    absl::Status status = Send(request);
+    piece.Swap(&rows);
+    rows.Clear();
+    return status;
+  }
   for (int64_t at = 0; at < rows.choice_counts_size(); at += kChunkEntries) {
     piece.Clear();
     CopyPiece(rows.choice_counts(), at, piece.mutable_choice_counts());
@@ -101,7 +108,7 @@ absl::Status Upload::SendRows(v1::ChoiceChunk& rows) {
 absl::Status Upload::SendRowsIfFull(v1::ChoiceChunk& rows) {
   const int longest =
       std::max({rows.choice_counts_size(), rows.outcome_counts_size(), rows.next_states_size()});
-  return longest < 4 * kChunkEntries ? absl::OkStatus() : SendRows(rows);
+  return longest < kChunkEntries ? absl::OkStatus() : SendRows(rows);
 }
 
 absl::Status Upload::SendNames(uint32_t count, NameOf name_of,

@@ -16,6 +16,15 @@ namespace bellman::formats {
 // The most entries in a column of one message, which keeps a message near 1 MiB.
 inline constexpr int kChunkEntries = 1 << 15;
 
+// Lengthens a column, and gives the new entries to be filled. Adding them one by one is much
+// slower.
+template <typename T>
+std::span<T> Extend(google::protobuf::RepeatedField<T>& column, size_t count) {
+  if (count == 0) return {};
+  column.Reserve(column.size() + static_cast<int>(count));
+  return {column.AddNAlreadyReserved(static_cast<int>(count)), count};
+}
+
 // What every reader writes to: it applies the flags, and cuts the model into messages.
 class Upload {
  public:

@@ -81,7 +81,11 @@ class CsvResultWriter : public ResultWriter {
 
 class NpzResultWriter : public ResultWriter {
  public:
-  explicit NpzResultWriter(std::unique_ptr<OutputFile> file) : file_(std::move(file)) {}
+  NpzResultWriter(std::unique_ptr<OutputFile> file, size_t states) : file_(std::move(file)) {
+    states_.reserve(states);
+    values_.reserve(states);
+    positions_.reserve(states);
+  }
 
   absl::Status Add(const v1::StateValues& piece) override {
     if (!IsWhole(piece)) return absl::InternalError("the columns of a result differ in length");
@@ -135,14 +139,15 @@ class NpzResultWriter : public ResultWriter {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<ResultWriter>> ResultWriter::Create(const std::string& path) {
+absl::StatusOr<std::unique_ptr<ResultWriter>> ResultWriter::Create(const std::string& path,
+                                                                   size_t states) {
   const std::string extension = Extension(path);
   if (extension != "csv" && extension != "npz") {
     return FaultIn(path, "results are written as .csv or .npz");
   }
   BELLMAN_ASSIGN_OR_RETURN(std::unique_ptr<OutputFile> file, OutputFile::Create(path));
   if (extension == "csv") return std::make_unique<CsvResultWriter>(std::move(file));
-  return std::make_unique<NpzResultWriter>(std::move(file));
+  return std::make_unique<NpzResultWriter>(std::move(file), states);
 }
 
 }  // namespace bellman::formats

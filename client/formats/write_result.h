@@ -13,7 +13,9 @@ namespace bellman::formats {
 class ResultWriter {
  public:
   // `path` ends in .csv or .npz. Fails at once if its folder cannot be written.
-  static absl::StatusOr<std::unique_ptr<ResultWriter>> Create(const std::string& path);
+  // `states` is how many to expect, if that is known.
+  static absl::StatusOr<std::unique_ptr<ResultWriter>> Create(const std::string& path,
+                                                              size_t states = 0);
 
   virtual ~ResultWriter() = default;
 

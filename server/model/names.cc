@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_set.h>
 #include <absl/hash/hash.h>
+#include <absl/strings/string_view.h>
 
 #include <charconv>
 
@@ -18,7 +19,10 @@ struct NameTable::Index {
   };
   struct Hash : Key {
     using is_transparent = void;
-    size_t operator()(auto name) const { return absl::Hash<std::string_view>()(Text(name)); }
+    size_t operator()(auto name) const {
+      const std::string_view text = Text(name);
+      return absl::HashOf(absl::string_view(text.data(), text.size()));
+    }
   };
   struct Equal : Key {
     using is_transparent = void;

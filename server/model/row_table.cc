@@ -1,15 +1,16 @@
 #include "server/model/row_table.h"
 
 #include <absl/hash/hash.h>
+#include <absl/strings/string_view.h>
 
-#include <string_view>
 #include <utility>
 
 namespace bellman {
 namespace {
 
+// Abseil hashes its own kind of view several times as fast as the standard one.
 template <typename T>
-std::string_view Bytes(const T* values, uint32_t count) {
+absl::string_view Bytes(const T* values, uint32_t count) {
   return {reinterpret_cast<const char*>(values), sizeof(T) * count};
 }
 

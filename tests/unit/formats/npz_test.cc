@@ -120,6 +120,16 @@ TEST(Npz, ReadsPymdptoolboxWithEachShapeOfReward) {
               ElementsAre("0 0 0 1 1", "0 1 0 1 5", "1 0 1 1 4", "1 1 0 1 7"));
 }
 
+TEST(Npz, ReadsPymdptoolboxRowsThatAreFullOrEmpty) {
+  const std::string chances = Bytes<double>({0.25, 0.75, 0, 1, 1, 0, 0.5, 0.5});
+  const std::string rewards = Bytes<double>({1, 2, 0, 0, 0, 6, 7, 0});
+  EXPECT_THAT(Read("m.npz", Npz({{"P", Npy("<f8", "2, 2, 2", chances)},
+                                 {"R", Npy("<f8", "2, 2, 2", rewards)}}))
+                  .outcomes,
+              ElementsAre("0 0 0 0.25 1", "0 0 1 0.75 2", "0 1 0 1 0", "1 0 1 1 0", "1 1 0 0.5 7",
+                          "1 1 1 0.5 0"));
+}
+
 TEST(Npz, NamesTheCauseOfARefusal) {
   ExpectRefusals(
       "m.npz",

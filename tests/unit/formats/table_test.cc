@@ -127,6 +127,8 @@ TEST(Table, SettlesThousandsByTheOtherNumbers) {
   EXPECT_EQ(first("1,250\n"), "a 0 b 1 1.25");
   EXPECT_THAT(first("1.250\n"), HasSubstr("m.csv:2: in \"1.250\" the point may set off thousands"));
   EXPECT_THAT(first("0.5\nb;a;1;0,5"), HasSubstr("but line 2 has a decimal point"));
+  EXPECT_THAT(Read("m.csv", "state;to;p;reward\na;b;1;1.250\nb;c;1;1.250\nc;a;1;0,5\n").outcomes,
+              ElementsAre("a 0 b 1 1250", "b 0 c 1 1250", "c 0 a 1 0.5"));
 }
 
 TEST(Table, ReadsFormattedNumbersAndNothingLikeThem) {
