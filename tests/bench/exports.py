@@ -117,7 +117,7 @@ def _umb(model: Model, path: Path) -> None:
     counts = {
         "players": 1,
         "states": model.state_count,
-        "initial-states": 0,
+        "initial-states": 1,
         "choices": len(model.reward),
         "choice-actions": 0,
         "branches": model.moves.nnz,
@@ -133,6 +133,7 @@ def _umb(model: Model, path: Path) -> None:
     }
     members: dict[str, Array] = {
         "index.json": np.frombuffer(json.dumps(index).encode(), np.uint8),
+        "state-is-initial.bin": (np.arange(-(-model.state_count // 64)) == 0).astype("<u8"),
         "state-to-choices.bin": model.state_ptr.astype("<u8"),
         "choice-to-branches.bin": model.moves.indptr.astype("<u8"),
         "branch-to-target.bin": model.moves.indices.astype("<u8"),

@@ -1,8 +1,10 @@
 """Times functions and runs of the `bellman` command."""
 
 import json
+import socket
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -53,6 +55,18 @@ def median_seconds(function: Callable[..., object], *args: Any, **options: Any) 
     while sum(seconds) < 0.1 and len(seconds) < 100:
         seconds.append(timed(function, *args, **options)[0])
     return float(np.median(seconds))
+
+
+def loopback_seconds(size: int) -> float:
+    """To move that many bytes over a bare TCP socket, into new memory."""
+    data = bytes(size)
+    with (
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        socket.create_connection(listener.getsockname()) as sender,
+        listener.accept()[0] as receiver,
+    ):
+        threading.Thread(target=sender.sendall, args=(data,)).start()
+        return timed(receiver.recv, len(data), socket.MSG_WAITALL)[0]
 
 
 @contextmanager

@@ -20,6 +20,9 @@ from ..report import Table, figure, peer_cells, print_mean_ratio
 
 _RESOLVES = 50
 
+# What any use of a source must do first: its description, and a call that does it.
+Look = tuple[str, Callable[[], object]]
+
 
 def end_to_end(bench: Bench) -> None:
     """Upload, solve and download from Python, against the peer's solve alone."""
@@ -45,33 +48,51 @@ def _upload_and_solve(case: Case) -> tuple[float, float, Array]:
 
 
 def sources(bench: Bench) -> None:
-    """Each of Python's ways to give a model, against compressed rows."""
-    headings = ("Source", "Transitions", "Convert and upload, s", "As compressed rows, s", "Ratio")
-    table = Table("Models from Python", *headings)
+    """Each of Python's ways to give a model, against one look at it and then compressed rows."""
+    headings = ("Source", "Transitions", "Convert and upload, s", "As compressed rows, s")
+    table = Table("Models from Python", *headings, "One look", "Its seconds", "Ratio to both")
     with connected() as (client, _):
-        for what, model, make in _sources(bench):
+        for what, model, make, look in _sources(bench):
             rows, ours = (
                 median_seconds(lambda make=how: client.create(make()).delete())
                 for how in (model.for_client, make)
             )
+            looking = median_seconds(look[1]) if look else 0
             solution = client.solve(make(), discount=model.discount)
             fault = value_fault(model, solution.values[np.argsort(solution.states)])
-            table.row(what, model.moves.nnz, ours, rows, ours / rows, fault=fault)
+            cells = (look[0], looking) if look else ("", "")
+            table.row(
+                what, model.moves.nnz, ours, rows, *cells, ours / (rows + looking), fault=fault
+            )
 
 
-def _sources(bench: Bench) -> Iterator[tuple[str, Model, Callable[[], bellman.Model]]]:
+def _sources(bench: Bench) -> Iterator[tuple[str, Model, Callable[[], bellman.Model], Look | None]]:
     model = bench.case("garnet", 0.25).model
-    yield "QuantEcon's pairs", model, partial(bellman.from_quantecon, discrete_dp(model))
-    yield "pandas table", model, partial(bellman.from_table, as_table(model))
+    yield "QuantEcon's pairs", model, partial(bellman.from_quantecon, discrete_dp(model)), None
+    frame = as_table(model)
+    names = ("state", "action", "next_state")
+    look: Look = "pandas numbers the names", lambda: [frame[name].factorize() for name in names]
+    yield "pandas table", model, partial(bellman.from_table, frame), look
     rewards = model.reward.reshape(model.state_count, -1)
     by_action = [model.moves[a :: rewards.shape[1]] for a in range(rewards.shape[1])]
-    yield "pymdptoolbox, sparse", model, partial(bellman.from_mdptoolbox, by_action, rewards)
+    yield "pymdptoolbox, sparse", model, partial(bellman.from_mdptoolbox, by_action, rewards), None
     small = bench.case("garnet", 0.01).model
     env: Any = gymnasium.Env()
     env.P = as_gymnasium(small)
-    yield "Gymnasium", small, partial(bellman.from_gymnasium, env)
+    look = "summing expected rewards", partial(_expected_rewards, env.P)
+    yield "Gymnasium", small, partial(bellman.from_gymnasium, env), look
     dense = bench.case("dense").model
-    yield "QuantEcon's product form", dense, partial(bellman.from_quantecon, *as_product(dense))
+    product = partial(bellman.from_quantecon, *as_product(dense))
+    yield "QuantEcon's product form", dense, product, None
+
+
+def _expected_rewards(table: dict[int, dict[int, list[Any]]]) -> list[float]:
+    """A plain walk over every outcome of a Gymnasium table."""
+    return [
+        sum(chance * reward for chance, _, reward, _ in outcomes)
+        for choices in table.values()
+        for outcomes in choices.values()
+    ]
 
 
 def savings_loop(bench: Bench) -> None:

@@ -1,8 +1,6 @@
 """Every call through every interface."""
 
 import json
-import socket
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -16,7 +14,7 @@ from bellman.v1 import service_pb2 as service
 
 from ..bench import Bench, Case
 from ..check import TOLERANCE
-from ..measure import command, connected, generated_stub, median_seconds, timed
+from ..measure import command, connected, generated_stub, loopback_seconds, median_seconds
 from ..model import Array
 from ..report import Table, figure
 
@@ -41,11 +39,12 @@ class Feature:
     calls: Sequence[Call | None]  # in the order of _INTERFACES
     work: Callable[[], float] = float  # the server's own seconds
     moved: int = 0  # bytes
+    deletes: bool = False  # whether a stub's call follows, to delete the session that it made
 
 
 def interfaces(bench: Bench) -> None:
     """Each call through each interface, tiny and large, against what it should cost."""
-    byte_seconds = _loopback_seconds_a_byte()
+    byte_seconds = loopback_seconds(1 << 26) / (1 << 26)
     for size, share in (("tiny", 1e-4 / bench.scale), ("large", 0.5)):
         case = bench.case("errands", share)
         title = f"Interfaces on a {size} model ({case.model.moves.nnz:,} transitions), in ms"
@@ -59,23 +58,12 @@ def interfaces(bench: Bench) -> None:
                 seconds = np.array([median_seconds(c) if c else np.nan for c in feature.calls])
                 due = min(feature.work() for _ in range(3)) + feature.moved * byte_seconds
                 cells = ("" if np.isnan(s) else figure(1000 * s) for s in seconds)
-                worst = np.nanmax(seconds / (fixed + due))
+                worst = np.nanmax(seconds / (fixed + feature.deletes * fixed[-1] + due))
                 agree = np.ptp(answers) <= 2 * TOLERANCE
                 fault = None if agree else "the interfaces disagree"
                 table.row(feature.name, 1000 * due, *cells, worst, fault=fault)
     print("\nA call's due is its work and bytes, plus the least call of its interface.")
-
-
-def _loopback_seconds_a_byte() -> float:
-    """Over a bare TCP socket, into new memory."""
-    data = bytes(1 << 26)
-    with (
-        socket.create_server(("127.0.0.1", 0)) as listener,
-        socket.create_connection(listener.getsockname()) as sender,
-        listener.accept()[0] as receiver,
-    ):
-        threading.Thread(target=sender.sendall, args=(data,)).start()
-        return timed(receiver.recv, len(data), socket.MSG_WAITALL)[0] / len(data)
+    print("A delete is a second call. A stub's requests are built before its clock starts.")
 
 
 class _Calls:
@@ -193,10 +181,11 @@ class _Calls:
             partial(self.session.fork, _NEW),
             partial(self.stub.ForkSession, fork),
         )
+        requests = list(self._upload())
         uploads = (
             partial(command, "session", "create", _NEW, self.case.file, *self.remote),
             lambda: self.client.create(self.case.model.for_client(), _NEW),
-            lambda: self.stub.UploadSession(self._upload()),
+            lambda: self.stub.UploadSession(iter(requests)),
         )
         for name, makers, moved in (
             ("fork and delete", forks, 0),
@@ -205,7 +194,7 @@ class _Calls:
             calls = (
                 _done(lambda m=make: (m(), self.stub.DeleteSession(delete))) for make in makers
             )
-            yield Feature(name, (None, *calls), moved=moved)
+            yield Feature(name, (None, *calls), moved=moved, deletes=True)
 
     def _values(
         self, name: str, words: list[Any], python: Callable[[], bellman.Solution], request: Any
