@@ -72,9 +72,11 @@ def _csr(matrix: Matrix, name: str) -> Matrix:
         matrix = np.asarray(matrix, float)
     if matrix.ndim != 2:
         raise ValueError(f"{name} must have two dimensions, but its shape is {matrix.shape}")
-    if sparse.issparse(matrix):
-        return sparse.csr_array(matrix)
-    # SciPy would go by way of coordinates, which takes several times as long.
+    return _without_zeros(matrix) if isinstance(matrix, np.ndarray) else sparse.csr_array(matrix)
+
+
+def _without_zeros(matrix: Array) -> Matrix:
+    """SciPy would go by way of coordinates, which takes several times as long."""
     kept = matrix != 0
     ends = np.append(0, np.count_nonzero(kept, axis=1).cumsum())
     index = np.int32 if ends[-1] < 2**31 else np.int64
