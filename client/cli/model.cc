@@ -118,7 +118,7 @@ absl::Status Model::Load(const ModelFlags& flags) {
   if (flags.session) {
     BELLMAN_ASSIGN_OR_RETURN(const auto response, planner_.GetSession(*flags.session));
     loaded_ = {.session = response.session(),
-               .has_names = response.session().model().grid_width() == 0};
+               .has_names = response.has_names() && response.session().model().grid_width() == 0};
     title_ = *flags.session;
     return absl::OkStatus();
   }
