@@ -3,7 +3,9 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
+#include <numeric>
 #include <utility>
 
 #include "server/base/parallel.h"
@@ -25,10 +27,34 @@ bool StartsPair(Row row, uint32_t entry) {
   return entry + 1 < row.size && row.next[entry + 1] == row.next[entry] + 1;
 }
 
+double MeanLength(const Rows& rows) {
+  return static_cast<double>(rows.entry_count()) / std::max(rows.size(), 1U);
+}
+
+// Parts are cut to about the same work.
+uint32_t PartStates(const Rows& rows) {
+  constexpr double kPartSlices = 4096;
+  return kSliceLanes * static_cast<uint32_t>(1 + (kPartSlices / (MeanLength(rows) + 1)));
+}
+
 uint32_t SlotsInPairs(Row row) {
   uint32_t slots = 0;
   for (uint32_t entry = 0; entry < row.size; entry += StartsPair(row, entry) ? 2 : 1) ++slots;
   return slots;
+}
+
+// A counting sort, in which long rows of about the same length count as equal.
+Buffer<uint16_t> RanksByLength(const std::vector<uint32_t>& lengths) {
+  const auto kind = [](uint32_t length) {
+    const auto dropped = static_cast<uint32_t>(std::bit_width(length >> 4));
+    return (8 * dropped) + (length >> dropped);
+  };
+  std::array<uint16_t, 256> next_rank = {};
+  for (const uint32_t length : lengths) ++next_rank[kind(length)];
+  std::exclusive_scan(next_rank.begin(), next_rank.end(), next_rank.begin(), uint16_t{0});
+  Buffer<uint16_t> ranks(lengths.size());
+  for (size_t i = 0; i < lengths.size(); ++i) ranks[i] = next_rank[kind(lengths[i])]++;
+  return ranks;
 }
 
 // The values that four weights in a row multiply. Plain loads are as fast as a gather, or faster.
@@ -45,12 +71,15 @@ Floats Fetch(const StateId* next, const float* x) {
 
 // Inlined, it runs out of registers.
 template <size_t kRun>
-[[gnu::noinline]] void SweepSlices(const StateId* next, const float* weight, size_t width,
-                                   size_t slices, const float* paid, const float* x, float* y) {
-  for (size_t at = 0; at < slices * kSliceLanes; at += kSliceLanes) {
+[[gnu::noinline]] void SweepSlices(std::span<const size_t> begin, const StateId* next,
+                                   const float* weight, const float* paid, const float* x,
+                                   float* y) {
+  const StateId* const first = next;
+  for (size_t slice = 0; slice + 1 < begin.size(); ++slice) {
+    const size_t at = slice * kSliceLanes;
     std::array<Floats, 2 * kRun> sums;
     sums.fill(Floats::Zero());
-    for (size_t column = 0; column < width; ++column) {
+    for (const StateId* last = first + begin[slice + 1]; next < last;) {
       for (Floats& sum : sums) {
         sum += Floats::Map(weight) * Fetch<kRun>(next, x);
         weight += 4;
@@ -71,34 +100,34 @@ template <size_t kRun>
 
 std::optional<uint64_t> SlicedChain::Bytes(const Mdp& mdp) {
   constexpr uint32_t kLongRun = 16;
-  double slots = 0;
+  double padding = 0;
   double entries = 0;
   for (const Block& block : mdp.blocks()) {
     const Rows& rows = RowsOf(mdp, *block.moves);
     if (rows.longest >= kLongRun && !rows.run_start.empty()) return std::nullopt;
     const uint32_t states = block.moves->state_count();
-    slots += static_cast<double>(rows.longest * Slices(states) * kLanes);
-    entries += static_cast<double>(rows.entry_count()) / std::max(rows.size(), 1U) * states;
+    const uint32_t parts = ((states - 1) / PartStates(rows)) + 1;
+    entries += MeanLength(rows) * states;
+    padding += (rows.longest - MeanLength(rows)) * kLanes * parts;
   }
-  if (slots > 2 * (entries + mdp.state_count())) return std::nullopt;
-  return (8 * static_cast<uint64_t>(slots)) + (uint64_t{16} * mdp.state_count());
+  if (padding > entries + mdp.state_count()) return std::nullopt;
+  return static_cast<uint64_t>(10 * (entries + padding)) + (uint64_t{20} * mdp.state_count());
 }
 
 SlicedChain::SlicedChain(const Mdp& mdp, double discount)
     : mdp_(mdp), discount_(discount), followed_(mdp.state_count(), kNoChoice) {
-  constexpr uint32_t kPartColumns = 4096;
   // Below this, waking other threads costs more than it saves.
-  constexpr uint64_t kThreadedSlots = 100'000;
+  constexpr double kThreadedSlots = 100'000;
   StateId first = 0;
-  uint64_t slots = 0;
+  double slots = 0;
   for (const Block& block : mdp.blocks()) {
-    const uint32_t longest = RowsOf(mdp, *block.moves).longest;
-    const uint32_t most = kLanes * (1 + (kPartColumns / (longest + 1)));
+    const Rows& rows = RowsOf(mdp, *block.moves);
+    const uint32_t most = PartStates(rows);
     for (const StateId end = first + block.moves->state_count(); first < end;) {
       parts_.push_back({first, std::min(end - first, most)});
       first += parts_.back().states;
     }
-    slots += uint64_t{longest} * block.moves->state_count();
+    slots += MeanLength(rows) * block.moves->state_count();
   }
   threaded_ = slots >= kThreadedSlots;
 }
@@ -112,7 +141,7 @@ void SlicedChain::Follow(Part& part, const ChoiceVector& choice) {
   constexpr size_t kLookAhead = 8;
   std::array<uint32_t, kBlockStates> places;
   std::array<Row, kBlockStates> rows;
-  for (bool afresh = part.width == 0;; afresh = true) {
+  for (bool afresh = part.begin.empty();; afresh = true) {
     size_t count = 0;
     for (uint32_t place = 0; place < part.states; ++place) {
       const StateId state = part.first + place;
@@ -135,18 +164,31 @@ void SlicedChain::Follow(Part& part, const ChoiceVector& choice) {
 }
 
 void SlicedChain::LayOut(Part& part, std::span<const Row> rows) {
-  uint32_t singles = 0;
-  for (const Row row : rows) singles = std::max(singles, row.size);
-  uint32_t pairs = 0;
-  const auto pairs_pay = [&] { return 3 * pairs <= 2 * singles; };
-  for (size_t i = 0; i < rows.size() && pairs_pay(); ++i) {
-    pairs = std::max(pairs, SlotsInPairs(rows[i]));
+  constexpr size_t kSampleStep = 16;
+  size_t entries = 0;
+  size_t pairs = 0;
+  for (size_t i = 0; i < rows.size(); i += kSampleStep) {
+    entries += rows[i].size;
+    pairs += SlotsInPairs(rows[i]);
   }
-  part.run = pairs_pay() ? 2 : 1;
-  part.width = pairs_pay() ? pairs : singles;
-  const size_t slots = Slices(part.states) * kLanes * part.width;
-  part.next = Buffer<StateId>(slots, 0);
-  part.weight = Buffer<float>(slots * part.run, 0);
+  part.run = 3 * pairs <= 2 * entries ? 2 : 1;
+  std::vector<uint32_t> lengths(rows.size());
+  std::ranges::transform(rows, lengths.begin(),
+                         [&](Row row) { return part.run == 2 ? SlotsInPairs(row) : row.size; });
+  // Even rows all get room for the longest, so that a switch seldom needs a new layout.
+  const uint32_t longest = std::ranges::max(lengths);
+  const bool even =
+      2 * rows.size() * longest <= 3 * std::reduce(lengths.begin(), lengths.end(), rows.size());
+  part.rank = even ? Buffer<uint16_t>() : RanksByLength(lengths);
+  std::vector<uint32_t> widths(Slices(part.states), even ? longest : 0);
+  for (size_t i = 0; i < part.rank.size(); ++i) {
+    uint32_t& width = widths[part.rank[i] / kLanes];
+    width = std::max(width, lengths[i]);
+  }
+  part.begin.assign(1, 0);
+  for (const size_t width : widths) part.begin.push_back(part.begin.back() + (kLanes * width));
+  part.next = Buffer<StateId>(part.begin.back(), 0);
+  part.weight = Buffer<float>(part.begin.back() * part.run, 0);
 }
 
 bool SlicedChain::Write(Part& part, uint32_t place, Row row) const {
@@ -156,10 +198,10 @@ bool SlicedChain::Write(Part& part, uint32_t place, Row row) const {
     return exact < 1e-12 ? 0 : static_cast<float>(exact);
   };
   const size_t run = part.run;
-  const size_t first = (size_t{place / kLanes} * part.width * kLanes) + (place % kLanes);
+  const uint32_t rank = part.rank.empty() ? place : part.rank[place];
+  const size_t last = part.begin[(rank / kLanes) + 1];
   uint32_t entry = 0;
-  for (size_t slot = first, last = first + (size_t{part.width} * kLanes); slot < last;
-       slot += kLanes) {
+  for (size_t slot = part.begin[rank / kLanes] + (rank % kLanes); slot < last; slot += kLanes) {
     const bool used = entry < row.size;
     const bool pair = run == 2 && StartsPair(row, entry);
     part.weight[(slot * run) + run - 1] = pair ? weight(entry + 1) : 0;
@@ -170,13 +212,21 @@ bool SlicedChain::Write(Part& part, uint32_t place, Row row) const {
   return entry >= row.size;
 }
 
+void SlicedChain::Sweep(const Part& part, const float* paid, const float* before, float* after) {
+  const auto sweep = part.run == 1 ? SweepSlices<1> : SweepSlices<2>;
+  if (part.rank.empty()) {
+    return sweep(part.begin, part.next.data(), part.weight.data(), paid, before, after);
+  }
+  static constexpr std::array<float, kBlockStates> kNothing = {};
+  std::array<float, kBlockStates> sums;
+  sweep(part.begin, part.next.data(), part.weight.data(), kNothing.data(), before, sums.data());
+  for (size_t i = 0; i < part.states; ++i) after[i] = paid[i] + sums[part.rank[i]];
+}
+
 void SlicedChain::Sweep(const float* paid, const float* before, float* after, Range* change) {
   ParallelRanges(parts_.size(), threaded_ ? 1 : parts_.size() + 1, [&](size_t first, size_t last) {
     for (Part& part : std::span(parts_).subspan(first, last - first)) {
-      (part.run == 1 ? SweepSlices<1> : SweepSlices<2>)(part.next.data(), part.weight.data(),
-                                                        part.width, Slices(part.states),
-                                                        paid + part.first, before,
-                                                        after + part.first);
+      Sweep(part, paid + part.first, before, after + part.first);
       if (change == nullptr) continue;
       const auto moved = Eigen::ArrayXf::Map(after + part.first, part.states) -
                          Eigen::ArrayXf::Map(before + part.first, part.states);

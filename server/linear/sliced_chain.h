@@ -22,8 +22,9 @@ class SlicedChain {
     float highest;
   };
 
-  // The most memory that it takes, with three vectors. Empty where it would gain nothing: rows are
-  // so uneven that most of it would be padding, or are long runs, which need no indices.
+  // The memory that it takes for typical rows, with three vectors. Empty where it would gain
+  // nothing: a few rows are so long that most of it would be padding, or rows are long runs, which
+  // need no indices.
   static std::optional<uint64_t> Bytes(const Mdp& mdp);
 
   SlicedChain(const Mdp& mdp, double discount);
@@ -38,19 +39,22 @@ class SlicedChain {
   void Sweep(const float* paid, const float* before, float* after, Range* change);
 
  private:
-  // Consecutive states of one block, swept by one task. Each eight have `width` columns, and a
-  // column has a slot for each of the eight: a next state, and the weights of `run` states from it.
+  // Consecutive states of one block, swept by one task. Eight rows make a slice, which has as
+  // many slots for each as the longest needs. A slot is a next state, and the weights of `run`
+  // states from it on.
   struct Part {
     StateId first;
     uint32_t states;
-    uint32_t width = 0;
     uint32_t run = 1;  // 2 where next states come in adjacent pairs, as from interpolation
+    Buffer<uint16_t> rank = {};  // of each state's row, where uneven rows are sorted by length
+    Buffer<size_t> begin = {};   // of each slice, in slots
     Buffer<StateId> next = {};
     Buffer<float> weight = {};
     Range change = {};
   };
 
   void Follow(Part& part, const ChoiceVector& choice);
+  static void Sweep(const Part& part, const float* paid, const float* before, float* after);
   static void LayOut(Part& part, std::span<const Row> rows);
   // Returns false, and leaves the lane spoilt, if the row does not fit.
   bool Write(Part& part, uint32_t place, Row row) const;

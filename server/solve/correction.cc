@@ -1,7 +1,7 @@
 #include "server/solve/correction.h"
 
 #include <algorithm>
-#include <cmath>
+#include <array>
 #include <limits>
 #include <utility>
 
@@ -12,11 +12,24 @@ namespace {
 
 constexpr size_t kCorrectedTogether = size_t{1} << 15;
 
+double TypicalChange(const Iterate& iterate) {
+  constexpr size_t kSamples = 31;
+  std::array<double, kSamples> changes = {};
+  for (size_t i = 0; i < kSamples; ++i) {
+    const size_t state = i * iterate.mdp().state_count() / kSamples;
+    changes[i] = iterate.backed()[state] - iterate.values()[state];
+  }
+  std::ranges::nth_element(changes, changes.begin() + (kSamples / 2));
+  return changes[kSamples / 2];
+}
+
 }  // namespace
 
 Correction::Correction(Iterate& iterate)
     : iterate_(iterate),
       chain_(iterate.mdp(), iterate.problem().discount),
+      endless_(!iterate.mdp().has_end_outcomes() &&
+               std::ranges::count(iterate.choice(), kNoChoice) == 0),
       residual_(chain_.vector_size(), 0),
       change_(residual_),
       next_change_(residual_) {}
@@ -26,8 +39,7 @@ void Correction::Begin() {
   constexpr float kTrickle = 1e-15F;
   const Change change = iterate_.Greedy();
   chain_.Follow(iterate_.choice());
-  // A range that leaves out 0 means that nothing ends, so what all states share can be kept apart.
-  level_ = change.lowest > 0 || change.highest < 0 ? (change.lowest + change.highest) / 2 : 0;
+  level_ = endless_ ? TypicalChange(iterate_) : 0;
   unit_ = std::max(change.span(), std::numeric_limits<double>::min());
   levels_ = 1;
   ParallelRanges(iterate_.mdp().state_count(), kCorrectedTogether, [&](size_t first, size_t last) {
@@ -54,8 +66,7 @@ double Correction::Sweep(int count) {
 }
 
 double Correction::Noise() const {
-  return std::max(iterate_.Noise() / 2,
-                  8 * std::numeric_limits<float>::epsilon() * levels_ * unit_);
+  return std::max(iterate_.Noise() / 2, std::numeric_limits<float>::epsilon() * levels_ * unit_);
 }
 
 void Correction::Apply() {

@@ -9,14 +9,14 @@ namespace bellman {
 // precision can hold however large the values are.
 class Correction {
  public:
-  // The iterate must outlive it, and SlicedChain::Bytes must allow its model.
+  // After Greedy. The iterate must outlive it, and SlicedChain::Bytes must allow its model.
   explicit Correction(Iterate& iterate);
 
   // Starts from the iterate's backup, whose span must be positive and finite.
   void Begin();
   // Returns the span of the last sweep's change.
   double Sweep(int count);
-  // The span below which rounding hides what sweeps do.
+  // The span below which rounding hides what sweeps do; on long rows, some times more.
   double Noise() const;
   // Gives the iterate the values that the sweeps have reached.
   void Apply();
@@ -24,6 +24,7 @@ class Correction {
  private:
   Iterate& iterate_;
   SlicedChain chain_;
+  bool endless_;  // so that a change shared by all states can be kept apart
   // The backup changed a value by level_ + unit_ * residual_.
   double level_ = 0;
   double unit_ = 0;

@@ -83,9 +83,11 @@ bool Sweeper::SweepRoughly(Iterate& iterate, const Effort& effort,
     const double expected = reach_ * std::log(span_ / effort.target);
     const int sweeps = static_cast<int>(std::clamp<double>(expected / 2, 2, kSweepsPerLook));
     const double last_reach = reach_;
-    NoteRate(mdp, std::exchange(span_, correction->Sweep(sweeps)), sweeps, cost);
+    const double earlier = std::exchange(span_, correction->Sweep(sweeps));
     done += sweeps;
     pace_.Spend(sweeps * cost);
+    if (span_ > 0.95 * earlier && span_ < 30 * correction->Noise()) break;
+    NoteRate(mdp, earlier, sweeps, cost);
     // A steady rate comes from a few slow modes. In a flow the span stands still until walks
     // arrive, so one slow look says little.
     steady_looks_ = std::abs(reach_ - last_reach) < 0.05 * reach_ ? steady_looks_ + 1 : 0;

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <bit>
 #include <random>
 
 #include "server/graph/submodels.h"
@@ -62,11 +63,23 @@ Mdp Interpolated(StateId states) {
   });
 }
 
+// Rows of 1 to 64 entries, mostly short, in runs or scattered.
+Mdp Uneven(StateId states, StateId stride) {
+  return WriteMdp(states, [&](StateId state, ChoiceWriter& writer) {
+    for (uint32_t choice = 0; choice < 3; ++choice) {
+      const uint32_t size = 1U << std::countr_zero((state + choice) | 64);
+      for (uint32_t i = 0; i < size; ++i)
+        writer.Add(((7 * state) + (stride * i)) % (states + 1), 1.0 / size);
+      writer.EndChoice(0);
+    }
+  });
+}
+
 TEST(SlicedChain, SweepsAsItsRowsDoAfterEveryChangeOfPolicy) {
   std::mt19937 random(4);
-  for (const StateId states : {StateId{45}, StateId{1024}, StateId{2501}}) {
-    const Mdp mdp = Interpolated(states);
-    ASSERT_TRUE(SlicedChain::Bytes(mdp));
+  for (const Mdp& mdp : {Interpolated(45), Interpolated(1024), Interpolated(2501), Uneven(2001, 1),
+                         Uneven(2001, 5)}) {
+    const StateId states = mdp.state_count();
     SlicedChain chain(mdp, 0.5);
     std::vector<float> paid(chain.vector_size(), 0);
     std::vector<float> before = paid;
@@ -101,6 +114,7 @@ TEST(SlicedChain, SweepsAsItsRowsDoAfterEveryChangeOfPolicy) {
 }
 
 TEST(SlicedChain, DeclinesRowsThatWouldBeMostlyPadding) {
+  EXPECT_TRUE(SlicedChain::Bytes(Uneven(2001, 5)));
   EXPECT_FALSE(SlicedChain::Bytes(WriteMdp(512, [](StateId state, ChoiceWriter& writer) {
     const StateId size = state == 0 ? 256 : 1;
     for (StateId i = 0; i < size; ++i) writer.Add(2 * i, 1.0 / size);
