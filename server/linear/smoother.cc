@@ -14,7 +14,7 @@ namespace {
 // only as the square root of the size.
 uint32_t PartRows(const LinearSystem& system) {
   constexpr uint32_t kRowStep = 61;
-  uint32_t parts = std::bit_floor(static_cast<uint32_t>(std::sqrt(system.size() / 2048.0)));
+  uint32_t parts = std::bit_floor(static_cast<uint32_t>(std::sqrt(system.size() / 1024.0)));
   for (; parts > 1; parts /= 2) {
     const uint32_t rows = ((system.size() - 1) / parts) + 1;
     uint64_t all = 0;

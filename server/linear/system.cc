@@ -1,44 +1,53 @@
 #include "server/linear/system.h"
 
+#include <algorithm>
+#include <functional>
 #include <limits>
 #include <new>
 #include <numeric>
 
 #include "server/base/cancellation.h"
+#include "server/base/parallel.h"
 #include "server/graph/reachability.h"
 
 namespace bellman {
 
 LinearSystem ChainSystem(const Mdp& chain, double discount) {
+  constexpr size_t kRowsTogether = size_t{4} * kBlockStates;
   const StateSet terminal = TerminalStates(chain);
-  size_t entries = 0;
-  for (StateId state = 0; state < chain.state_count(); ++state) {
-    if (terminal[state] == 0) entries += chain.choices(state).row(0).size;
-  }
-  if (entries >= std::numeric_limits<uint32_t>::max()) throw std::bad_alloc();
+  const auto for_each_row = [&](const auto& visit) {
+    ParallelRanges(chain.state_count(), kRowsTogether, [&](size_t first, size_t last) {
+      for (auto state = static_cast<StateId>(first); state < last; ++state) {
+        PollCancellation(state);
+        visit(state, terminal[state] != 0 ? Row{} : chain.choices(state).row(0));
+      }
+    });
+  };
   LinearSystem system;
   system.begin.resize(size_t{chain.state_count()} + 1);
+  for_each_row([&](StateId state, Row row) {
+    const auto kept = [&](StateId next) { return terminal[next] == 0 && next != state; };
+    system.begin[state + 1] = std::count_if(row.next, row.next + row.size, kept);
+  });
+  const auto entries =
+      std::reduce(system.begin.begin(), system.begin.end(), uint64_t{0}, std::plus<uint64_t>());
+  if (entries >= std::numeric_limits<uint32_t>::max()) throw std::bad_alloc();
+  std::inclusive_scan(system.begin.begin(), system.begin.end(), system.begin.begin());
   system.leak.resize(chain.state_count());
   system.column.resize(entries);
   system.weight.resize(entries);
-  uint32_t size = 0;
-  for (StateId state = 0; state < chain.state_count(); ++state) {
-    PollCancellation(state);
+  for_each_row([&](StateId state, Row row) {
     double ending = terminal[state];
-    const Row row = terminal[state] != 0 ? Row{} : chain.choices(state).row(0);
-    for (uint32_t i = 0; i < row.size; ++i) {
+    for (uint32_t i = 0, at = system.begin[state]; i < row.size; ++i) {
       if (terminal[row.next[i]] != 0) {
         ending += row.probability[i];
       } else if (row.next[i] != state) {
-        system.column[size] = row.next[i];
-        system.weight[size++] = discount * row.probability[i];
+        system.column[at] = row.next[i];
+        system.weight[at++] = discount * row.probability[i];
       }
     }
-    system.begin[state + 1] = size;
     system.leak[state] = (1 - discount) + (discount * ending);
-  }
-  system.column.resize(size);
-  system.weight.resize(size);
+  });
   return system;
 }
 

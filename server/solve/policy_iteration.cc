@@ -23,6 +23,14 @@ bool MakeEnd(const Mdp& mdp, ChoiceVector& choice, const ChoiceVector& ending) {
   return true;
 }
 
+// Sweeps for a fraction of what an evaluation costs, and takes the greedy policy after that.
+void LookAhead(Iterate& iterate) {
+  constexpr double kPolicySweeps = 70;
+  const double sweeps = kPolicySweeps * PolicySweepCost(iterate.mdp()) / BackupCost(iterate.mdp());
+  for (int done = 1; done <= sweeps; ++done) iterate.Sweep();
+  iterate.Greedy();
+}
+
 // Watches the rounds for progress.
 class Headway {
  public:
@@ -90,7 +98,7 @@ bool PolicyIteration(Iterate& iterate, double target, Rounds rounds, Evaluator e
 
     Iterate chain({PolicyChain(problem.mdp, evaluated), problem.discount, problem.sign});
     std::swap(chain.mutable_values(), iterate.mutable_values());
-    const bool finish = settled || rough_target < 10 * target;
+    const bool finish = settled || rough_target < 100 * target;
     const bool solved = evaluate(chain, finish ? target / 2 : rough_target);
     if (solved && finish) chain.CenterFor(problem.mdp);
     std::swap(chain.mutable_values(), iterate.mutable_values());
@@ -104,6 +112,7 @@ bool PolicyIteration(Iterate& iterate, double target, Rounds rounds, Evaluator e
     const double moving = static_cast<double>(change.switched) / problem.mdp.state_count();
     const bool creeping = headway.slow_rounds() >= 4 && moving < 0.02;
     if (headway.stuck() || (rounds.impatient && creeping)) break;
+    if (rounds.look_ahead && headway.slow_rounds() >= 2 && moving > 0.01) LookAhead(iterate);
     // Rough evaluations can lead astray, so each round that gains little makes the next finer.
     rough_target = std::clamp(moving * 10, 1e-3, 0.1) * headway.least_span() *
                    std::pow(0.3, std::max(headway.slow_rounds() - 1, 0));

@@ -20,6 +20,8 @@ bool EvaluateByLinearSolve(Iterate& chain, double target, LinearSolver& solver);
 struct Rounds {
   // Begins by evaluating the iterate's policy, not the greedy one.
   bool from_policy = false;
+  // Follows each round that gains little with sweeps, which carry news further than it does.
+  bool look_ahead = false;
   // Gives up when round after round switches few states and does not halve the span.
   bool impatient = false;
 };

@@ -61,14 +61,18 @@ bool ByLinearSolves(Iterate& iterate, double target, LinearSolver::Stage stage, 
     return solved;
   };
   const bool may_restart = !dense && !prefix.empty() && iterate.problem().discount < 1;
-  if (PolicyIteration(iterate, target, {.impatient = may_restart}, evaluate, run)) return true;
+  if (PolicyIteration(iterate, target, {.look_ahead = !dense, .impatient = may_restart}, evaluate,
+                      run))
+    return true;
   const auto ended = [&] {
     return run.stopped() || iterate.Greedy().span() < 1000 * iterate.Noise();
   };
   if (ended() || !may_restart || solver.failed()) return ended();
   if (run.TryMemory(Run::Use::kGraph, OrderBytes(mdp))) HeadForBestState(iterate, target, evaluate);
   iterate.Greedy();
-  return PolicyIteration(iterate, target, {.from_policy = true}, evaluate, run) || ended();
+  return PolicyIteration(iterate, target, {.from_policy = true, .look_ahead = true}, evaluate,
+                         run) ||
+         ended();
 }
 
 }  // namespace bellman
