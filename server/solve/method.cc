@@ -2,14 +2,15 @@
 
 #include <algorithm>
 #include <numeric>
+#include <span>
 #include <utility>
 
 #include "server/graph/numbered_blocks.h"
+#include "server/graph/sources.h"
 #include "server/graph/submodels.h"
 #include "server/solve/by_components.h"
 #include "server/solve/goal_order.h"
 #include "server/solve/policy_iteration.h"
-#include "server/solve/shape.h"
 #include "server/solve/slow_mixing.h"
 
 namespace bellman {
@@ -19,10 +20,14 @@ using Stage = LinearSolver::Stage;
 
 constexpr uint32_t kTinyStates = 48;
 
+double MultigridCost(const Mdp& mdp) {
+  return (20 * BackupCost(mdp)) + (1000 * PolicySweepCost(mdp));
+}
+
 // Sweeps get about as long as multigrid would take. In a diffusion the first rate seen can be
 // trusted. In a flow the span falls little until walks arrive, and then fast.
 Patience PatienceFor(const Mdp& mdp, const Shape& shape) {
-  const double work = (20 * BackupCost(mdp)) + (1000 * PolicySweepCost(mdp));
+  const double work = MultigridCost(mdp);
   return shape.diffusive ? Patience{work / 100, work / 2} : Patience{work / 2, 2 * work};
 }
 
@@ -34,6 +39,14 @@ bool FadesFast(const Problem& problem) {
   trial.Sweep();
   const double before = trial.Sweep().span();
   return trial.Sweep().span() <= kFast * before;
+}
+
+// Whether all of the states can leave in fewer moves than the sweeps that ordering them would cost.
+bool IsShallow(const Mdp& mdp, std::span<const StateId> states) {
+  constexpr uint32_t kFewMoves = 400;
+  StateSet outside(size_t{mdp.end()} + 1, 1);
+  for (const StateId state : states) outside[state] = 0;
+  return std::ranges::max(Sources(mdp, nullptr).MovesTo(outside)) < kFewMoves;
 }
 
 // Moves the closed components that come after `dominant` before it, and returns its new number.
@@ -134,7 +147,7 @@ bool Method::ImproveAutomatically(Iterate& iterate, double target, Run& run) {
   };
   if (!structure_first && by_sweeps()) return true;
   const bool one_diffusion = shape.diffusive && !shape.has_exits && !sweeps_only;
-  if (!one_diffusion && (ByStructure(iterate, target, !shape.scattered, run) || run.stopped())) {
+  if (!one_diffusion && (ByStructure(iterate, target, shape, run) || run.stopped())) {
     return true;
   }
   if (sweeps_only) return Synchronously(iterate, target, kEndlessPatience, run);
@@ -173,7 +186,7 @@ bool Method::SweepByPlan(Iterate& iterate, double target, Run& run) {
   return false;
 }
 
-bool Method::ByStructure(Iterate& iterate, double target, bool try_goal_order, Run& run) {
+bool Method::ByStructure(Iterate& iterate, double target, const Shape& shape, Run& run) {
   const Mdp& mdp = iterate.mdp();
   const uint64_t bytes =
       (8 * (mdp.entry_count() + mdp.choice_count())) + (uint64_t{64} * mdp.state_count());
@@ -182,7 +195,11 @@ bool Method::ByStructure(Iterate& iterate, double target, bool try_goal_order, R
   if (components.size() == 0) return false;
   const std::optional<uint32_t> dominant = DominantComponent(components);
   if (!dominant) return ByComponents(iterate, components, target, run);
-  if (!try_goal_order || IsClosed(mdp, components, *dominant)) return false;
+  if (shape.scattered || IsClosed(mdp, components, *dominant)) return false;
+  if (shape.one_way && kind_ != Kind::kValueIteration && IsShallow(mdp, components[*dominant])) {
+    const double work = MultigridCost(mdp) / 4;
+    if (Synchronously(iterate, target, {work, work}, run) || run.stopped()) return true;
+  }
   const uint32_t largest = PutClosedFirst(mdp, components, *dominant);
   return FromGoal(iterate, components, largest, target, run);
 }

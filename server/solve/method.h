@@ -8,6 +8,7 @@
 #include "server/solve/modified_policy_iteration.h"
 #include "server/solve/ordered_sweeps.h"
 #include "server/solve/run.h"
+#include "server/solve/shape.h"
 
 namespace bellman {
 
@@ -43,7 +44,7 @@ class Method {
   bool ForSlowMixing(Iterate& iterate, double target, Run& run) const;
   bool SweepByPlan(Iterate& iterate, double target, Run& run);
   bool Synchronously(Iterate& iterate, double target, Patience patience, Run& run) const;
-  bool ByStructure(Iterate& iterate, double target, bool try_goal_order, Run& run);
+  bool ByStructure(Iterate& iterate, double target, const Shape& shape, Run& run);
   bool ByComponents(Iterate& iterate, const Components& components, double target, Run& run) const;
   bool FromGoal(Iterate& iterate, const Components& components, uint32_t largest, double target,
                 Run& run);

@@ -67,6 +67,18 @@ StateId Draw(Row row, double uniform) {
   return row.next[i];
 }
 
+// True also where there are too many choices or outcomes to search.
+bool CanMove(const Mdp& mdp, StateId from, StateId to) {
+  constexpr uint32_t kMostSeen = 32;
+  if (mdp.terminal(from)) return false;
+  const Choices choices = mdp.choices(from);
+  for (uint32_t choice = 0; choice < std::min(choices.size(), kMostSeen); ++choice) {
+    const Row row = choices.row(choice);
+    if (row.size > kMostSeen || std::count(row.next, row.next + row.size, to) > 0) return true;
+  }
+  return choices.size() > kMostSeen;
+}
+
 }  // namespace
 
 Shape SampleShape(const Mdp& mdp) {
@@ -78,6 +90,7 @@ Shape SampleShape(const Mdp& mdp) {
   for (int trial = 0; trial < 3; ++trial) scattered += SpreadsFast(mdp, any_state()) ? 1 : 0;
   int moves = 0;
   int returns = 0;
+  int reversible = 0;
   for (int walk = 0; walk < kWalks; ++walk) {
     std::vector<StateId> path = {any_state()};
     while (path.size() < kWalkLength && !mdp.terminal(path.back())) {
@@ -85,12 +98,15 @@ Shape SampleShape(const Mdp& mdp) {
       const Row row = choices.row(random() % choices.size());
       const StateId next = Draw(row, static_cast<double>(random() >> 11) * 0x1p-53);
       returns += std::ranges::find(path, next) != path.end() ? 1 : 0;
+      reversible += CanMove(mdp, next, path.back()) ? 1 : 0;
       ++moves;
       path.push_back(next);
     }
   }
-  return {
-      .scattered = scattered >= 2, .has_exits = HasExits(mdp), .diffusive = 4 * returns > moves};
+  return {.scattered = scattered >= 2,
+          .has_exits = HasExits(mdp),
+          .diffusive = 4 * returns > moves,
+          .one_way = 4 * reversible < moves};
 }
 
 }  // namespace bellman

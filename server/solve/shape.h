@@ -12,6 +12,8 @@ struct Shape {
   bool has_exits;
   // Random walks often come back to where they just were, so news spreads by diffusion.
   bool diffusive;
+  // Few moves can be undone by the next, so walks are carried along whatever the policy.
+  bool one_way;
 };
 
 Shape SampleShape(const Mdp& mdp);

@@ -67,6 +67,8 @@ INSTANTIATE_TEST_SUITE_P(
                     Family{"StagesTotal", reference::Stages, 100, 1, "component by component"},
                     Family{"Floor", reference::Floor, 70, 0.999, "outward from the goal"},
                     Family{"FloorTotal", reference::Floor, 70, 1, "outward from the goal"},
+                    Family{"Current", reference::Current, 40, 0.999, "modified policy"},
+                    Family{"CurrentTotal", reference::Current, 40, 1, "modified policy"},
                     Family{"Camp", reference::Camp, 60, 0.998, "policy iteration"},
                     Family{"Lake", reference::Lake, 22, 1, ""},
                     Family{"Diffusion", reference::Diffusion, 34, 0.998, "multigrid"},

@@ -176,6 +176,21 @@ Table Diffusion(std::mt19937& random, StateId side) {
   return table;
 }
 
+Table Current(std::mt19937& random, StateId side) {
+  Table table = Empty(side * side);
+  for (StateId state = 1; state < side * side; ++state) {
+    const StateId ahead = (state + side) % (side * side) / side * side;
+    const StateId lane = state % side;
+    const double cost = 1 + Uniform(random);
+    for (const StateId shift : {0, 1}) {
+      const StateId next = ahead + (lane == 0 ? shift : std::min(lane - 1 + shift, side - 2));
+      const StateId other = next == 0 ? 0 : next + 1;
+      table.states[state][shift] = {{next, 0.75, -cost}, {other, 0.25, -cost}};
+    }
+  }
+  return table;
+}
+
 Table Stock(std::mt19937& random, StateId levels) {
   constexpr StateId kMostDemand = 14;
   const double fixed_cost = 30 + Uniform(random);

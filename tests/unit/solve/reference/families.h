@@ -26,6 +26,8 @@ samples::Table Camp(std::mt19937& random, StateId side);
 samples::Table Lake(std::mt19937& random, StateId side);
 // A steered random walk on a square, which never ends: mixes slowly.
 samples::Table Diffusion(std::mt19937& random, StateId side);
+// A drift round a wide cylinder, to be steered to a gap at one end: no move can be undone.
+samples::Table Current(std::mt19937& random, StateId side);
 // Stock control: many choices that share wide rows, and policies that cycle.
 samples::Table Stock(std::mt19937& random, StateId levels);
 
