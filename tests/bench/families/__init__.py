@@ -29,6 +29,9 @@ APPLIED: dict[str, Family] = {
     "repair": applied.repair,
     "roads": applied.roads,
     "dice": applied.dice,
+    "car": applied.car,
+    "routing": applied.routing,
+    "logged": applied.logged,
 }
 SHAPES: dict[str, Family] = {
     "long_thin": odd.long_thin,

@@ -2,9 +2,10 @@
 
 import numpy as np
 from numpy.random import Generator
-from scipy import spatial, stats
+from scipy import sparse, spatial, stats
 
-from ..model import Array, Model, assemble, normalized
+from ..model import Array, Model, assemble, normalized, offsets
+from .core import interpolated
 
 
 def _reverting_walk(levels: int, reach: int, pull: float) -> tuple[Array, Array]:
@@ -135,3 +136,45 @@ def dice(scale: float, rng: Generator) -> Model:
     face = normalized(rng.uniform(0.9, 1.1, 6))
     allowed = np.column_stack([np.arange(won + 1) < won, np.append(total > banked, False)])
     return assemble(target, face, [-face[0], -1], 1.0, allowed)
+
+
+def car(scale: float, rng: Generator) -> Model:
+    """Rocking a weak car up a hill, on a lattice of place and speed: a flow with a goal."""
+    side = int(500 * scale**0.5)
+    i, j = (axis.reshape(-1, 1) for axis in np.indices((side, side)))
+    place, speed = 1.8 * i / (side - 1) - 1.2, 0.14 * j / (side - 1) - 0.07
+    push = (0.001 + 0.0001 * rng.random()) * np.array([-1, 0, 1])
+    speed = np.clip(speed + push - 0.0025 * np.cos(3 * place), -0.07, 0.07)
+    after = np.clip(place + speed, -1.2, 0.6)
+    speed = np.where(after <= -1.2, 0, speed)
+    u, w = (
+        np.minimum(x * (side - 1), side - 1 - 1e-9)
+        for x in ((after + 1.2) / 1.8, speed / 0.14 + 0.5)
+    )
+    return assemble(*interpolated(u, w, side), -1.0, 0.999, place < 0.5)
+
+
+def routing(scale: float, rng: Generator) -> Model:
+    """Sending each job to one of three servers, or turning it away: slow, in three dimensions."""
+    size = int(40 * scale ** (1 / 3))
+    lengths = np.indices((size, size, size)).reshape(3, -1).T
+    here, stride = np.arange(len(lengths))[:, None], np.array([size * size, size, 1])
+    joined = np.hstack([here + stride * (lengths < size - 1), here])
+    served = (here - stride * (lengths > 0))[:, None, :].repeat(4, 1)
+    rates = normalized(np.array([0.47 + 0.02 * rng.random(), 0.25, 0.17, 0.1]))
+    cost = 0.02 * lengths.sum(1, keepdims=True) + np.array([0, 0, 0, 3])
+    return assemble(np.dstack([joined, served]), rates, -cost, 0.999)
+
+
+def logged(scale: float, rng: Generator) -> Model:
+    """Frequencies counted from a log: rows of every length, and a few popular states."""
+    states = int(150_000 * scale)
+    actions = rng.integers(1, 8, states)
+    lengths = np.minimum(rng.zipf(1.9, actions.sum()) + 1, 300)
+    row_ptr = offsets(lengths)
+    weight = rng.random(row_ptr[-1])
+    prob = weight / np.repeat(np.add.reduceat(weight, row_ptr[:-1]), lengths)
+    target = (states * rng.random(len(prob)) ** 3).astype(np.int32)
+    moves = sparse.csr_matrix((prob, target, row_ptr), (len(lengths), states))
+    moves.sum_duplicates()
+    return Model(offsets(actions), moves, rng.normal(size=len(lengths)), 0.98)

@@ -120,6 +120,14 @@ def epidemic(scale: float, rng: Generator) -> Model:
     return assemble(target, normalized(prob), -8 * sick / people - 3 * effort**2, 0.99)
 
 
+def interpolated(u: Array, w: Array, side: int) -> tuple[Array, Array]:
+    """The four lattice states around each point, and their shares of it. `u` wraps round."""
+    corners = [(a, b) for a in (0, 1) for b in (0, 1)]
+    target = np.stack([(np.floor(u) + a) % side * side + np.floor(w) + b for a, b in corners], 2)
+    prob = np.stack([np.abs(1 - a - u % 1) * np.abs(1 - b - w % 1) for a, b in corners], 2)
+    return target.astype(np.int32), prob
+
+
 def pendulum(scale: float, rng: Generator) -> Model:
     """Swing-up on an angle by speed lattice with bilinear interpolation: nearly deterministic."""
     side = int(300 * scale**0.5)
@@ -129,12 +137,8 @@ def pendulum(scale: float, rng: Generator) -> Model:
     after = np.clip(speed + 0.03 * ((9.5 + rng.random()) * np.sin(angle) + torque), -8, 8)
     u = (angle + 0.03 * after + np.pi) * side / (2 * np.pi)
     w = np.minimum((after + 8) * (side - 1) / 16, side - 1 - 1e-9)
-    corners = [(a, b) for a in (0, 1) for b in (0, 1)]
-    target = np.stack([(np.floor(u) + a) % side * side + np.floor(w) + b for a, b in corners], 2)
-    prob = np.stack([np.abs(1 - a - u % 1) * np.abs(1 - b - w % 1) for a, b in corners], 2)
-    return assemble(
-        target.astype(np.int32), prob, -(angle**2 + 0.1 * speed**2 + 0.01 * torque**2), 0.999
-    )
+    cost = angle**2 + 0.1 * speed**2 + 0.01 * torque**2
+    return assemble(*interpolated(u, w, side), -cost, 0.999)
 
 
 def stages(scale: float, rng: Generator) -> Model:
