@@ -102,6 +102,7 @@ std::optional<uint64_t> SlicedChain::Bytes(const Mdp& mdp) {
   constexpr uint32_t kLongRun = 16;
   double padding = 0;
   double entries = 0;
+  double copied = 0;  // of shared rows, if every state should choose the longest
   for (const Block& block : mdp.blocks()) {
     const Rows& rows = RowsOf(mdp, *block.moves);
     if (rows.longest >= kLongRun && !rows.run_start.empty()) return std::nullopt;
@@ -109,7 +110,10 @@ std::optional<uint64_t> SlicedChain::Bytes(const Mdp& mdp) {
     const uint32_t parts = ((states - 1) / PartStates(rows)) + 1;
     entries += MeanLength(rows) * states;
     padding += (rows.longest - MeanLength(rows)) * kLanes * parts;
+    if (!block.moves->shared_row.empty()) copied += static_cast<double>(rows.longest) * states;
   }
+  const uint64_t exact_work = mdp.entry_count() + (uint64_t{3} * mdp.state_count());
+  if (copied > 2 * static_cast<double>(exact_work)) return std::nullopt;
   if (padding > entries + mdp.state_count()) return std::nullopt;
   return static_cast<uint64_t>(10 * (entries + padding)) + (uint64_t{20} * mdp.state_count());
 }

@@ -23,8 +23,8 @@ class SlicedChain {
   };
 
   // The memory that it takes for typical rows, with three vectors. Empty where it would gain
-  // nothing: a few rows are so long that most of it would be padding, or rows are long runs, which
-  // need no indices.
+  // nothing: a few rows are so long that most of it would be padding, rows are long runs, which
+  // need no indices, or many states share a row, which an exact sweep multiplies only once.
   static std::optional<uint64_t> Bytes(const Mdp& mdp);
 
   SlicedChain(const Mdp& mdp, double discount);

@@ -122,6 +122,29 @@ TEST(SlicedChain, DeclinesRowsThatWouldBeMostlyPadding) {
   })));
 }
 
+// The states take turns at `count` shared rows of 32 scattered entries.
+Mdp Sharing(uint32_t count) {
+  auto rows = std::make_shared<Rows>();
+  for (uint32_t row = 0; row < count; ++row) {
+    for (StateId i = 0; i < 32; ++i) rows->Add((row % 32) + (32 * i), 1.0 / 32);
+    rows->EndRow();
+  }
+  rows->Seal();
+  auto moves = std::make_shared<BlockMoves>();
+  for (StateId state = 0; state < kBlockStates; ++state) {
+    moves->shared_row.push_back(state % count);
+    moves->choice_begin.push_back(state + 1);
+  }
+  moves->rows.Seal();
+  return {
+      {{moves, std::make_shared<BlockRewards>(Buffer<double>(kBlockStates, 0))}}, rows, nullptr};
+}
+
+TEST(SlicedChain, DeclinesToCopyARowForEachOfTheManyStatesThatShareIt) {
+  EXPECT_TRUE(SlicedChain::Bytes(Sharing(kBlockStates)));
+  EXPECT_FALSE(SlicedChain::Bytes(Sharing(32)));
+}
+
 LinearSystem FirstPolicySystem(const samples::Table& table, double discount) {
   const Mdp mdp = samples::Must(samples::Upload(table)).mdp();
   ChoiceVector first;
