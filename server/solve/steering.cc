@@ -1,6 +1,7 @@
 #include "server/solve/steering.h"
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 #include <utility>
 
@@ -11,6 +12,7 @@
 #include "server/linear/multiply.h"
 #include "server/model/mdp_writer.h"
 #include "server/solve/certificate.h"
+#include "server/solve/goal_order.h"
 #include "server/solve/method.h"
 
 namespace bellman {
@@ -21,6 +23,19 @@ namespace {
 bool Arrives(Iterate& moves) {
   const Change change = moves.Greedy();
   return -change.lowest + moves.slack() + BackupRounding(moves.problem(), change.magnitude) < 0.9;
+}
+
+// From below, values only rise, and a few sweeps are often enough. From 0, the first greedy
+// policies may drift away, and be too slow even to evaluate.
+void SweepFromBelow(Iterate& moves, const StateSet& arrived, Run& run) {
+  constexpr double kPessimism = 3;
+  constexpr double kFineness = 40;
+  StateSet travelling(arrived.size());
+  std::ranges::transform(arrived, travelling.begin(), std::logical_not());
+  const GoalOrder goal = OrderFromExits(moves.problem(), travelling, moves.values());
+  moves.mutable_values() = ConstantValues(moves.problem(), kPessimism * goal.floor);
+  SweepPlan plan(goal.states, moves.mdp().state_count());
+  SweepInOrder(moves, plan, goal.states, -goal.floor / kFineness, run);
 }
 
 // Any choice that can lead nearer arrives in the end, but may take exponentially long. So solve,
@@ -37,7 +52,8 @@ ChoiceVector Steer(const Mdp& mdp, const ChoiceSet& allowed, const StateSet& arr
     std::fill_n(rewards, part.mdp().choices(state).size(), -1.0);
   })});
   Run aside = run.Aside();
-  Method(Method::Kind::kAutomatic).Improve(moves, 0.25, aside);
+  SweepFromBelow(moves, arrived, aside);
+  if (!Arrives(moves)) Method(Method::Kind::kAutomatic).Improve(moves, 0.25, aside);
   return part.Lift(Arrives(moves) ? moves.choice()
                                   : CanReach(part.mdp(), TerminalStates(part.mdp())).choice);
 }
