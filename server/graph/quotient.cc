@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <optional>
+#include <utility>
 
 #include "server/graph/for_each_choice.h"
 #include "server/model/mdp_writer.h"
@@ -19,9 +20,9 @@ class ExitList {
   ExitList(const Mdp& mdp, const EndComponents& loops, bool keep_rewards, Quotient& quotient)
       : mdp_(mdp), loops_(loops), keep_rewards_(keep_rewards), quotient_(quotient) {}
 
-  void Add(const Move& move) {
+  void Add(const Move& move, bool in_use) {
     const Quotient::Origin origin{move.state, static_cast<int32_t>(move.choice)};
-    if (const std::optional<Exit> exit = OnlyExit(move)) {
+    if (const std::optional<Exit> exit = in_use ? std::nullopt : OnlyExit(move)) {
       auto [kept, first] =
           kept_.try_emplace(exit->place, Kept{quotient_.origin.size(), exit->chance});
       if (!first) {
@@ -90,7 +91,7 @@ std::vector<StateId> NumberImages(const Mdp& mdp, const Components& sets,
 }  // namespace
 
 Quotient Collapse(const Mdp& mdp, const EndComponents& loops, std::span<const double> stop_rewards,
-                  bool keep_rewards) {
+                  bool keep_rewards, const ChoiceVector& in_use) {
   Quotient quotient;
   const std::vector<StateId> firsts = NumberImages(mdp, loops.sets, quotient.image);
   std::vector<size_t> origin_begin = {0};
@@ -105,7 +106,8 @@ Quotient Collapse(const Mdp& mdp, const EndComponents& loops, std::span<const do
       ExitList exits(mdp, loops, keep_rewards, quotient);
       for (const StateId member : loops.sets[loop]) {
         ForEachChoice(mdp, member, [&](const Move& move) {
-          if (loops.inside[move.number] == 0) exits.Add(move);
+          if (loops.inside[move.number] != 0) return;
+          exits.Add(move, !in_use.empty() && std::cmp_equal(in_use[member], move.choice));
         });
       }
     }

@@ -31,7 +31,8 @@ struct Quotient {
 // Any sets of non-terminal states will do for `loops`, if the `inside` choices stay in them.
 // If `stop_rewards` is not empty, component c gains a first choice that pays stop_rewards[c] and
 // ends the episode. Without `keep_rewards`, all other rewards and terminal values are 0.
+// The ways out that the policy `in_use` takes are all kept, so that it can win its ties.
 Quotient Collapse(const Mdp& mdp, const EndComponents& loops, std::span<const double> stop_rewards,
-                  bool keep_rewards);
+                  bool keep_rewards, const ChoiceVector& in_use = {});
 
 }  // namespace bellman

@@ -29,13 +29,13 @@ EndComponents FindFreeLoops(const Mdp& mdp, const Run& run) {
 // A problem with its free loops collapsed; the problem itself if it has none.
 class Collapsed {
  public:
-  Collapsed(const Problem& whole, FreeLoops free_loops, const Run& run)
+  Collapsed(const Problem& whole, FreeLoops free_loops, const ChoiceVector& start, const Run& run)
       : whole_(whole), loops_(FindFreeLoops(whole.mdp, run)), problem_(whole) {
     if (loops_.sets.size() == 0) return;
     run.RequireMemory(whole.mdp, 2);
     const std::vector<double> stop(free_loops == FreeLoops::kWorthZero ? loops_.sets.size() : 0,
                                    0.0);
-    quotient_ = Collapse(whole.mdp, loops_, stop, true);
+    quotient_ = Collapse(whole.mdp, loops_, stop, true, start);
     problem_.mdp = quotient_->mdp;
   }
 
@@ -103,7 +103,7 @@ Answer Undecided(const Problem& problem, const Collapsed& collapsed, const Fates
 
 Answer SolveTotal(const Problem& problem, FreeLoops free_loops, const Request& request, Run& run) {
   run.RequireMemory(problem.mdp, 0);
-  const Collapsed collapsed(problem, free_loops, run);
+  const Collapsed collapsed(problem, free_loops, request.choice, run);
   std::optional<Answer> gains;
   const auto find_gains = [&](bool tight) {
     gains = FindGains(problem, tight ? 1e-20 : 1e-7, run);

@@ -6,6 +6,7 @@
 #include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <ostream>
 #include <random>
@@ -202,6 +203,52 @@ TEST(Plateaus, OfALargeFloorAreCrossedInNearlyTheFewestMoves) {
   const std::vector<double> fewest = reference::BySweeps(counted, 1);
   const std::vector<double> taken = reference::BySweeps(counted, 1, &solution.choice);
   EXPECT_GT(std::ranges::min(taken), 1.25 * std::ranges::min(fewest));
+}
+
+// No action aims upwards, so only slips lead there, and most policies all but never arrive.
+TEST(Plateaus, AreCrossedAgainstADrift) {
+  constexpr int kSide = 50;
+  constexpr StateId kGoal = 1525;
+  const auto floor = [&](double reward) {
+    Table table;
+    table.states.resize(size_t{kSide} * kSide);
+    for (int state = 0; state < kSide * kSide; ++state) {
+      const auto next = [&](size_t way) -> StateId {
+        return std::clamp(state + std::array{1, kSide, -1, -kSide}[way % 4], 0, kSide * kSide - 1);
+      };
+      for (uint32_t way = 0; way < 3 && state != kGoal; ++way) {
+        table.states[state][way] = {
+            {next(way), 0.8, reward}, {next(way + 1), 0.1, reward}, {next(way + 3), 0.1, reward}};
+      }
+    }
+    return table;
+  };
+  Table free = floor(0);
+  free.terminal_values = {{kGoal, 1}};
+  const Solution solution = Solved(free, {.discount = 1});
+  const std::vector<double> fewest = reference::BySweeps(floor(-1), 1);
+  const std::vector<double> taken = reference::BySweeps(floor(-1), 1, &solution.choice);
+  EXPECT_GT(std::ranges::min(taken), 2 * std::ranges::min(fewest));
+}
+
+// Either state may try for the goal until it works, so their chances make no difference.
+TEST(Plateaus, AreLeftByTheWayInUseIfThatIsAsGood) {
+  const auto with_chance = [](double chance) {
+    Table table;
+    table.states = {{{0, {{1}}}, {1, {{0, 1 - chance}, {2, chance}}}},
+                    {{0, {{0}}}, {1, {{1, 0.5}, {2, 0.5}}}},
+                    {}};
+    table.terminal_values = {{2, 1}};
+    return Must(samples::Upload(table));
+  };
+  const Model before = with_chance(0.75);
+  const Model after = with_chance(0.25);
+  const Solution first = Solved(before, {.discount = 1});
+  Control control;
+  EXPECT_EQ(Must(Solve(after, first.criterion, {}, control, WarmStart{&before, &first})).choice,
+            first.choice);
+  const Policy start{first.choice};
+  EXPECT_EQ(Must(PolicyIterate(after, first.criterion, {}, control, &start)).choice, first.choice);
 }
 
 TEST(Plateaus, OfManyLakesAreProved) {
