@@ -68,6 +68,29 @@ void SolveAutomatically(Iterate& iterate, double target, Run& run) {
   Method(Method::Kind::kAutomatic).Improve(iterate, target, run);
 }
 
+// With no discount, a greedy policy may take so long to end that rounding spoils its evaluation,
+// even in sign. The values under a slight discount lead to a policy that ends in good time.
+bool ByGuardedSolves(Iterate& iterate, double target, Stage stage, Run& run) {
+  constexpr double kSuspectGrowth = 1e11;
+  constexpr double kSlightDiscount = 1 - 1e-6;
+  const Problem& problem = iterate.problem();
+  const auto solve = [&] {
+    return ByLinearSolves(iterate, target, stage, SolveAutomatically, run);
+  };
+  if (problem.discount < 1 || IsChain(problem.mdp)) return solve();
+  const double before = iterate.Greedy().magnitude;
+  const bool met = solve();
+  if (iterate.Greedy().magnitude <= kSuspectGrowth * before || run.stopped() ||
+      !run.TryMemory(Run::Use::kRestart, uint64_t{20} * problem.mdp.state_count())) {
+    return met;
+  }
+  Iterate discounted({problem.mdp, kSlightDiscount, problem.sign});
+  Run aside = run.Aside();
+  SolveAutomatically(discounted, std::max(target, 1e-6 * before), aside);
+  std::swap(iterate.mutable_values(), discounted.mutable_values());
+  return solve();
+}
+
 }  // namespace
 
 bool Method::Resume(Iterate& iterate, const SweepPlan& plan, double target, Run& run) {
@@ -159,11 +182,11 @@ bool Method::ImproveAutomatically(Iterate& iterate, double target, Run& run) {
 }
 
 bool Method::ForSlowMixing(Iterate& iterate, double target, Run& run) const {
-  if (ByLinearSolves(iterate, target, Stage::kMultigrid, SolveAutomatically, run)) return true;
+  if (ByGuardedSolves(iterate, target, Stage::kMultigrid, run)) return true;
   // Multigrid fails on some flows that circle, and needs memory. Factors cost more of everything.
   const double work = 1e4 * PolicySweepCost(iterate.mdp());
   return Synchronously(iterate, target, {work / 200, work / 2}, run) || run.stopped() ||
-         ByLinearSolves(iterate, target, Stage::kSparseLu, SolveAutomatically, run) ||
+         ByGuardedSolves(iterate, target, Stage::kSparseLu, run) ||
          Synchronously(iterate, target, {work, 100 * work}, run);
 }
 

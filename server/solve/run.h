@@ -33,7 +33,17 @@ class Run {
   bool stopped() const { return limit().has_value(); }
 
   // Each use holds its memory for a while, and one at a time, so only its largest request counts.
-  enum class Use : uint8_t { kGraph, kPolicy, kGaps, kShortlist, kKrylov, kOrder, kLinear, kCount };
+  enum class Use : uint8_t {
+    kGraph,
+    kPolicy,
+    kGaps,
+    kShortlist,
+    kKrylov,
+    kOrder,
+    kLinear,
+    kRestart,
+    kCount
+  };
   bool TryMemory(Use use, uint64_t bytes) const;
   uint64_t& granted(Use use) const { return (*granted_)[static_cast<size_t>(use)]; }
   // Makes sure of memory for graph work on a model, and for `copies` of it with no row shared.

@@ -10,6 +10,7 @@
 #include <cmath>
 #include <ostream>
 #include <random>
+#include <utility>
 
 #include "server/model/mdp_writer.h"
 #include "server/solve/solve.h"
@@ -206,29 +207,40 @@ TEST(Plateaus, OfALargeFloorAreCrossedInNearlyTheFewestMoves) {
 }
 
 // No action aims upwards, so only slips lead there, and most policies all but never arrive.
-TEST(Plateaus, AreCrossedAgainstADrift) {
-  constexpr int kSide = 50;
-  constexpr StateId kGoal = 1525;
-  const auto floor = [&](double reward) {
-    Table table;
-    table.states.resize(size_t{kSide} * kSide);
-    for (int state = 0; state < kSide * kSide; ++state) {
-      const auto next = [&](size_t way) -> StateId {
-        return std::clamp(state + std::array{1, kSide, -1, -kSide}[way % 4], 0, kSide * kSide - 1);
-      };
-      for (uint32_t way = 0; way < 3 && state != kGoal; ++way) {
-        table.states[state][way] = {
-            {next(way), 0.8, reward}, {next(way + 1), 0.1, reward}, {next(way + 3), 0.1, reward}};
-      }
+Table DriftingFloor(int side, int goal, double reward) {
+  const int states = side * side;
+  Table table;
+  table.states.resize(states);
+  for (int state = 0; state < states; ++state) {
+    const auto next = [&](size_t way) -> StateId {
+      return std::clamp(state + std::array{1, side, -1, -side}[way % 4], 0, states - 1);
+    };
+    for (uint32_t way = 0; way < 3 && state != goal; ++way) {
+      table.states[state][way] = {
+          {next(way), 0.8, reward}, {next(way + 1), 0.1, reward}, {next(way + 3), 0.1, reward}};
     }
-    return table;
-  };
-  Table free = floor(0);
-  free.terminal_values = {{kGoal, 1}};
+  }
+  return table;
+}
+
+TEST(Plateaus, AreCrossedAgainstADrift) {
+  Table free = DriftingFloor(50, 1525, 0);
+  free.terminal_values = {{1525, 1}};
   const Solution solution = Solved(free, {.discount = 1});
-  const std::vector<double> fewest = reference::BySweeps(floor(-1), 1);
-  const std::vector<double> taken = reference::BySweeps(floor(-1), 1, &solution.choice);
+  const Table counted = DriftingFloor(50, 1525, -1);
+  const std::vector<double> fewest = reference::BySweeps(counted, 1);
+  const std::vector<double> taken = reference::BySweeps(counted, 1, &solution.choice);
   EXPECT_GT(std::ranges::min(taken), 2 * std::ranges::min(fewest));
+}
+
+TEST(Total, IsFoundWhereTheFirstPoliciesAreTooSlowToEvaluate) {
+  for (const auto& [side, goal] : {std::pair{30, 105}, {50, 1525}}) {
+    const Table table = DriftingFloor(side, goal, -1);
+    const Solution solution = Solved(table, {.discount = 1}, {.max_iterations = 2000});
+    ASSERT_TRUE(solution.converged) << side;
+    EXPECT_THAT(solution.values,
+                Pointwise(DoubleNear(solution.error_bound + 1e-8), reference::BySweeps(table, 1)));
+  }
 }
 
 // Either state may try for the goal until it works, so their chances make no difference.
