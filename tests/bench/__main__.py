@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from .bench import Bench
-from .families import FAMILIES, RACED
+from .families import FAMILIES, RACED, SHAPES
 from .measure import timed
 from .peers.tuning import tune
 from .report import Table
@@ -102,7 +102,7 @@ def main() -> int:
         )
         bench.model_folder.mkdir(parents=True, exist_ok=True)
         if arguments.tune:
-            for name in arguments.models or RACED:
+            for name in arguments.models or RACED | SHAPES:
                 print(name, file=sys.stderr)
                 tune(name, partial(bench.model, name), bench.peer_seconds)
             return 0

@@ -40,7 +40,7 @@ SHAPES: dict[str, Family] = {
     "many_components": odd.many_components,
     "far_sighted": odd.far_sighted,
 }
-RACED = CORE | APPLIED  # those that the peers are tuned for
+RACED = CORE | APPLIED
 FAMILIES = RACED | SHAPES | {"dense": odd.dense, "errands": odd.errands}
 DISCOUNTED_CORE = [name for name in CORE if name not in {"grid_total", "lake"}]
 

@@ -10,7 +10,7 @@ from ..check import answer_fault
 from ..families import SHAPES
 from ..measure import command, connected, generated_stub, run, samples, timed
 from ..model import Array
-from ..report import Table
+from ..report import PEER_HEADINGS, Table, peer_cells
 
 _STEPS = 500
 _ROBOT = ROOT / "examples" / "robot-4x3.grid"
@@ -69,9 +69,12 @@ def tiny(bench: Bench) -> None:
 
 def shapes(bench: Bench) -> None:
     """A long thin model; a million actions, outcomes or components; discount 0.999999."""
-    table = Table("Odd shapes", "Model", "Transitions", "Load, s", "Solve, s", "Solve, passes")
+    table = Table(
+        "Odd shapes", "Model", "Transitions", "Load, s", "Solve, s", "Solve, passes", *PEER_HEADINGS
+    )
     for case in bench.cases(SHAPES):
         model, ours = case.model, run(bench.folder, "solve", case.file)
         cells = (case.name, model.moves.nnz, ours.load, ours.solve)
         fault = ours.fault or answer_fault(model, ours.value, ours.action)
-        table.row(*cells, ours.solve / model.pass_seconds(), fault=fault)
+        passes = ours.solve / model.pass_seconds()
+        table.row(*cells, passes, *peer_cells(bench.best_peer(case), ours.solve), fault=fault)
