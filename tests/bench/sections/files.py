@@ -148,9 +148,11 @@ def _save_and_reload(folder: Path, model: Model) -> tuple[float, ...]:
     store = folder / "store"
     with connected() as (client, _):
         in_memory, _ = timed(client.create, model.for_client())
-    with connected("--data-dir", store) as (client, _):
+    with connected("--data-dir", store) as (client, server):
         saving, session = timed(client.create, model.for_client(), "saved")
         before = session.solve().values
+        server.process.terminate()  # a clean stop saves the solution
+        server.process.wait()
     size = sum(file.stat().st_size for file in store.iterdir())
     reloading, after = timed(_reload, store)
     data = np.random.default_rng(0).bytes(size)
