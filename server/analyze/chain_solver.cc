@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <random>
+#include <span>
 #include <utility>
 
 #include "server/base/cancellation.h"
@@ -61,7 +62,7 @@ std::optional<Vector> ChainSolver::Iterate(const LinearSystem& system, Approxima
   std::ranges::generate(shadow, std::minstd_rand());
   Bicgstab search(right_side, std::move(shadow), 0);
   Vector step;
-  const auto propose = [&](const Vector& wanted, Vector& image) -> const Vector& {
+  const auto propose = [&](const Vector& wanted, Vector& image) -> std::span<const double> {
     step = wanted;
     ((*factors_).*approximate)(step);
     Multiply(system, step, image);

@@ -21,7 +21,7 @@ Bicgstab::Bicgstab(Vector right_side, Vector shadow, double least_cosine)
 double Bicgstab::Step(Propose propose) {
   const bool smoothing = std::exchange(smoothing_, !smoothing_);
   Vector& image = smoothing ? residual_image_ : direction_image_;
-  const Vector& step = propose(smoothing ? residual_ : direction_, image);
+  const std::span<const double> step = propose(smoothing ? residual_ : direction_, image);
   const double length = smoothing ? SmoothingLength() : rho_ / Dot(shadow_, image);
   if (!std::isfinite(length)) return kInfinity;
   AddScaled(length, step, x_);

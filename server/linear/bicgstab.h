@@ -2,6 +2,8 @@
 
 #include <absl/functional/function_ref.h>
 
+#include <span>
+
 #include "server/linear/vectors.h"
 
 namespace bellman {
@@ -10,7 +12,7 @@ namespace bellman {
 class Bicgstab {
  public:
   // Returns a step whose image is roughly `wanted`, or `wanted` itself, and sets image = A step.
-  using Propose = absl::FunctionRef<const Vector&(const Vector& wanted, Vector& image)>;
+  using Propose = absl::FunctionRef<std::span<const double>(const Vector& wanted, Vector& image)>;
 
   // Residuals are kept orthogonal to `shadow`. A `least_cosine` above 0 keeps every second step
   // from vanishing on the complex eigenvalues of a chain that cycles (Sleijpen and van der Vorst).

@@ -1,6 +1,7 @@
 #include "server/solve/krylov_steps.h"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "server/linear/bicgstab.h"
@@ -48,7 +49,7 @@ int ImproveByBicgstab(Iterate& chain, double target, double most, const Run& run
   const double enough = std::max({target / 2, chain.Noise() / 4, 1e-12 * least});
   Values shadow = residual;
   Bicgstab search(std::move(residual), std::move(shadow), 0.7);
-  const auto as_it_is = [&](const Values& wanted, Values& image) -> const Values& {
+  const auto as_it_is = [&](const Values& wanted, Values& image) -> std::span<const double> {
     matrix.Multiply(wanted, image);
     return wanted;
   };
