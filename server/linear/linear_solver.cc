@@ -87,7 +87,7 @@ std::optional<Vector> LinearSolver::ByStages(const LinearSystem& system, const V
     groups_.clear();
     if (reused_groups) continue;
     if (stage_ == last_) return std::nullopt;
-    stage_ = stage_ == Stage::kGaussSeidel ? Stage::kMultigrid : Stage::kSparseLu;
+    stage_ = Stage::kSparseLu;
   }
   method_ = "sparse LU";
   return SolveBySparseLu(system, right_side, control_,
@@ -96,10 +96,9 @@ std::optional<Vector> LinearSolver::ByStages(const LinearSystem& system, const V
 
 // Gives up, with x and its residual in step, when a run of steps gains less than a digit.
 bool LinearSolver::Iterate(const LinearSystem& system, Vector& x, Vector& residual, double target) {
-  const bool multigrid = stage_ == Stage::kMultigrid;
-  const int patience = multigrid && groups_.empty() ? 40 : 12;
-  method_ = multigrid ? "multigrid" : "Krylov steps";
-  Multigrid preconditioner(system, multigrid ? &groups_ : nullptr);
+  const int patience = groups_.empty() ? 40 : 12;
+  method_ = "multigrid";
+  Multigrid preconditioner(system, groups_);
   ConjugateResiduals search(system.size(), kDirections);
   double milestone = kInfinity;
   double last_norm2 = kInfinity;

@@ -11,11 +11,11 @@
 
 namespace bellman {
 
-// Solves a series of similar systems of one size. It moves to a stronger, dearer method whenever
-// one converges too slowly, and stays there.
+// Solves a series of similar systems of one size. If multigrid converges too slowly it moves to
+// sparse LU, where that is allowed, and stays there.
 class LinearSolver {
  public:
-  enum class Stage : uint8_t { kGaussSeidel, kMultigrid, kSparseLu };
+  enum class Stage : uint8_t { kMultigrid, kSparseLu };
 
   // Systems up to this size are solved by dense elimination, unless sparse LU comes first.
   static constexpr uint32_t kDenseSize = 128;

@@ -13,14 +13,10 @@ constexpr size_t kMostLevels = 24;
 
 }  // namespace
 
-Multigrid::Multigrid(const LinearSystem& system, std::vector<Aggregates>* groups) : levels_(1) {
-  if (groups == nullptr) {
-    levels_[0].smoother = Smoother(system);
-    return;
-  }
+Multigrid::Multigrid(const LinearSystem& system, std::vector<Aggregates>& groups) : levels_(1) {
   Smoother finest;
   ParallelFor(2, [&](size_t task) {
-    if (task == 0) return AddCoarseLevels(system, *groups);
+    if (task == 0) return AddCoarseLevels(system, groups);
     finest = Smoother(system);
   });
   levels_[0].smoother = std::move(finest);

@@ -16,8 +16,8 @@ namespace bellman {
 class Multigrid {
  public:
   // `groups` has the aggregates of each level. They serve for any system of the same size, so they
-  // are found if it is empty and reused if not. If it is null, there are only the sweeps.
-  Multigrid(const LinearSystem& system, std::vector<Aggregates>* groups);
+  // are found if it is empty and reused if not.
+  Multigrid(const LinearSystem& system, std::vector<Aggregates>& groups);
 
   // Proposes a step towards A^-1 residual.
   void Propose(const Vector& residual, ConjugateResiduals::Direction& direction) {

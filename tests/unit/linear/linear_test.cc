@@ -148,9 +148,9 @@ TEST(LinearSolver, RecoversAKnownSolutionFromEveryStage) {
     const LinearSystem system = FirstPolicySystem(table, 0.999);
     Vector known(system.size());
     for (double& value : known) value = static_cast<double>(random() % 100);
-    for (const Stage stage : {Stage::kGaussSeidel, Stage::kMultigrid, Stage::kSparseLu}) {
+    for (const Stage stage : {Stage::kMultigrid, Stage::kSparseLu}) {
       const Control control;
-      LinearSolver solver(control, stage, std::max(stage, Stage::kMultigrid));
+      LinearSolver solver(control, stage, stage);
       const std::optional<Vector> x = solver.Solve(system, Times(system, known), 1e-10);
       ASSERT_TRUE(x) << solver.method();
       EXPECT_THAT(*x, testing::Pointwise(testing::DoubleNear(1e-6), known)) << solver.method();
