@@ -16,7 +16,7 @@ namespace {
 // The fewer states have switched, the further a policy is evaluated. A backup costs `dearness`
 // policy sweeps.
 Sweeper::Effort EffortFor(double span, double target, double moving, double dearness) {
-  const double backups = moving == 0 ? 30 : moving < 1e-3 ? 6 : moving < 0.5 ? 2 : 0.5;
+  const double backups = moving == 0 ? 30 : moving < 1e-3 ? 6 : moving < 0.5 ? 2 : 0;
   return {std::max(0.8 * target, span * std::min(0.1, moving / 4)),
           std::ceil(dearness * backups) + 6, moving};
 }
