@@ -1,5 +1,6 @@
 """Calls on a channel. A fault becomes an Error, and a call that is left early is cancelled."""
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
@@ -16,6 +17,7 @@ Reply = TypeVar("Reply", bound=Message)
 OnProgress = Callable[[Progress], object]
 
 _SERVICE = service_pb2.DESCRIPTOR.services_by_name["PlannerService"]
+_SHORT_UPLOAD_BYTES = 1 << 16
 
 
 def _translated(error: grpc.RpcError) -> Error:
@@ -70,7 +72,23 @@ class Rpc:
             call.cancel()
         return received
 
-    def upload(self, messages: Iterable[bytes]) -> service_pb2.UploadSessionResponse:
+    def upload(self, messages: Iterator[bytes]) -> service_pb2.UploadSessionResponse:
+        method: Any = self._channel.stream_unary(_path(service_pb2.UploadSessionRequest()))
+        first: list[bytes] = []
+        for message in messages:
+            first.append(message)
+            if sum(map(len, first)) > _SHORT_UPLOAD_BYTES:
+                return self._upload_long(method, itertools.chain(first, messages))
+        try:
+            reply = method(iter(first), metadata=self._metadata)
+        except grpc.RpcError as error:
+            raise _translated(error) from None
+        return service_pb2.UploadSessionResponse.FromString(reply)
+
+    def _upload_long(
+        self, method: Any, messages: Iterable[bytes]
+    ) -> service_pb2.UploadSessionResponse:
+        """A future can be cancelled, but its thread costs more than a short upload does."""
         faults: list[Exception] = []
 
         # gRPC reads this on a thread of its own, and would only log an exception.
@@ -80,7 +98,6 @@ class Rpc:
             except Exception as fault:
                 faults.append(fault)
 
-        method: Any = self._channel.stream_unary(_path(service_pb2.UploadSessionRequest()))
         call = method.future(guarded(), metadata=self._metadata)
         try:
             return service_pb2.UploadSessionResponse.FromString(call.result())
