@@ -17,6 +17,20 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 using Tag = hn::CappedTag<double, kVectorPadding>;
 
+// In pieces, so that the rewards and the next rows' offsets arrive while the entries do.
+HWY_INLINE void MultiplyOwnRows(const Rows& rows, uint32_t first, uint32_t count,
+                                const double* values, const double* reward, double* products) {
+  constexpr size_t kPiece = 128;
+  for (size_t done = 0; done < count; done += kPiece) {
+    const size_t size = std::min(kPiece, count - done);
+    const auto row = static_cast<uint32_t>(first + done);
+    for (size_t i = 0; i < size; i += 8) __builtin_prefetch(reward + done + i);
+    for (size_t i = 0; i < size; i += 16)
+      __builtin_prefetch(rows.begin.data() + row + i + (2 * kPiece));
+    MultiplyRows(rows, row, row + size, values, products + done);
+  }
+}
+
 // Turns expected next values into Q values.
 HWY_INLINE void AddRewards(const Problem& problem, const double* reward, const double* expected,
                            size_t count, double* q) {
@@ -124,13 +138,14 @@ Change Tile(const Problem& problem, const Backup::Tile& tile, const double* valu
   const uint32_t first_choice = begin[0];
   const uint32_t count = begin[tile.states] - first_choice;
 
+  const double* reward = block.rewards->reward.data() + first_choice;
   std::array<double, Backup::kTileChoices + kVectorPadding> near;
   Buffer<double> far(count > Backup::kTileChoices ? size_t{count} + kVectorPadding : 0);
   double* q = far.empty() ? near.data() : far.data();
   if (options.values_are_zero) {
     std::fill_n(q, count, 0.0);
   } else if (block.moves->shared_row.empty()) {
-    MultiplyRows(block.moves->rows, first_choice, first_choice + count, values, q);
+    MultiplyOwnRows(block.moves->rows, first_choice, count, values, reward, q);
   } else {
     const uint32_t* row = block.moves->shared_row.data() + first_choice;
     for (size_t i = 0; i < count; ++i) q[i] = shared_products[row[i]];
@@ -139,7 +154,6 @@ Change Tile(const Problem& problem, const Backup::Tile& tile, const double* valu
 
   values += tile.first;
   backed += tile.first;
-  const double* reward = block.rewards->reward.data() + first_choice;
   uint64_t switched = 0;
   if (options.choice != nullptr) {
     AddRewards(problem, reward, q, count, q);
