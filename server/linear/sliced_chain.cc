@@ -61,9 +61,12 @@ Buffer<uint16_t> RanksByLength(const std::vector<uint32_t>& lengths) {
 template <size_t kRun>
 Floats Fetch(const StateId* next, const float* x) {
   if constexpr (kRun == 1) return {x[next[0]], x[next[1]], x[next[2]], x[next[3]]};
-  using Pair [[gnu::may_alias, gnu::aligned(4)]] = double;  // two floats, in one load
-  const Eigen::Array2d pairs(*reinterpret_cast<const Pair*>(x + next[0]),
-                             *reinterpret_cast<const Pair*>(x + next[1]));
+  const auto pair = [x](StateId first) {
+    double both = 0;  // two floats, in one load
+    std::memcpy(&both, x + first, sizeof(both));
+    return both;
+  };
+  const Eigen::Array2d pairs(pair(next[0]), pair(next[1]));
   Floats values;
   std::memcpy(values.data(), pairs.data(), sizeof(values));
   return values;
