@@ -8,11 +8,7 @@
 namespace bellman {
 
 void RunBeside(absl::FunctionRef<void()> own, size_t count, absl::FunctionRef<void(size_t)> task) {
-  if (count <= 1) {
-    own();
-    ParallelFor(count, task);
-    return;
-  }
+  if (count == 0) return own();
   const Control* control = CancellationScope::Current();
   tbb::task_group group;
   group.run([&] {

@@ -1,12 +1,15 @@
 #include "server/base/parallel.h"
 
 #include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
 
 #include "server/base/cancellation.h"
 
 namespace bellman {
+
+size_t ThreadCount() { return tbb::this_task_arena::max_concurrency(); }
 
 void ParallelFor(size_t count, absl::FunctionRef<void(size_t)> task) {
   if (count == 1) {

@@ -6,6 +6,9 @@
 
 namespace bellman {
 
+// How many tasks can run at once.
+size_t ThreadCount();
+
 // Runs task(0) to task(count - 1) on the current oneTBB arena; a single task runs inline.
 // For results that do not depend on the thread count, cut tasks by the data alone and reduce their
 // results in order. An exception from a task is thrown again here.

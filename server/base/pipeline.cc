@@ -1,15 +1,13 @@
 #include "server/base/pipeline.h"
 
 #include <oneapi/tbb/parallel_pipeline.h>
-#include <oneapi/tbb/task_arena.h>
 
 #include <atomic>
 
 #include "server/base/cancellation.h"
+#include "server/base/parallel.h"
 
 namespace bellman {
-
-size_t PipelineWidth() { return tbb::this_task_arena::max_concurrency(); }
 
 void Pipeline(size_t count, absl::FunctionRef<void(size_t)> prepare,
               absl::FunctionRef<bool(size_t)> use) {
@@ -36,7 +34,7 @@ void Pipeline(size_t count, absl::FunctionRef<void(size_t)> prepare,
     going = going && use(item);
   };
   using Mode = tbb::filter_mode;
-  tbb::parallel_pipeline(PipelineWidth(),
+  tbb::parallel_pipeline(ThreadCount(),
                          tbb::make_filter<void, size_t>(Mode::serial_in_order, issue) &
                              tbb::make_filter<size_t, size_t>(Mode::parallel, prepare_item) &
                              tbb::make_filter<size_t, void>(Mode::serial_in_order, use_item));

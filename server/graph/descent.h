@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "server/graph/choice_set.h"
+#include "server/graph/sure_ways.h"
 #include "server/model/mdp.h"
 #include "server/model/policy.h"
 
@@ -10,11 +10,9 @@ namespace bellman {
 
 inline constexpr double kLeastDrop = 0.02;
 
-// A policy of `allowed` choices that loses at least kLeastDrop of height on every move, on average,
-// and so reaches `target` in a time proportional to the height. Heights start as the fewest moves
-// to the target, and are raised where no choice descends. Empty if that takes many passes.
-// Every state outside the target must be able to reach it, and none inside has an allowed choice.
-std::optional<ChoiceVector> Descend(const Mdp& mdp, const ChoiceSet& allowed,
-                                    const StateSet& target);
+// A policy of the `ways` that loses at least kLeastDrop of height on every move, on average, and so
+// arrives in a time proportional to the height. Heights start as the fewest moves to the target,
+// and are raised where no choice descends. Empty if that takes many passes.
+std::optional<ChoiceVector> Descend(const Mdp& mdp, const SureWays& ways);
 
 }  // namespace bellman

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 #include <vector>
 
 #include "server/base/cancellation.h"
@@ -116,13 +115,28 @@ Digraph Successors(const Mdp& mdp, const ChoiceSet* allowed) {
   return Concatenated(parts);
 }
 
+Digraph RoomForEdges(std::vector<Buffer<uint64_t>>& counts) {
+  uint64_t edges = 0;
+  for (size_t node = 0; node < counts.front().size(); ++node) {
+    for (Buffer<uint64_t>& count : counts) count[node] = edges += count[node];
+  }
+  Digraph graph;
+  graph.target.resize(edges);
+  // The first few edges may write all over this, and meet every page fault between two polls.
+  ParallelRanges(edges, size_t{1} << 19, [&](size_t first, size_t last) {
+    for (size_t at = first; at < last; at += 1024) graph.target[at] = 0;
+  });
+  return graph;
+}
+
 Digraph Reversed(const Digraph& graph) {
-  return FromEdges(graph.size(), [&](const auto& add) {
-    for (uint32_t node = 0; node < graph.size(); ++node) {
+  const auto for_each = [&](size_t first, size_t last, const auto& add) {
+    for (auto node = static_cast<uint32_t>(first); node < last; ++node) {
       PollCancellation(node);
       for (const uint32_t target : graph[node]) add(target, node);
     }
-  });
+  };
+  return FromEdges(graph.size(), graph.size(), graph.target.size(), for_each);
 }
 
 }  // namespace bellman

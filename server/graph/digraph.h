@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
-#include <numeric>
 #include <span>
+#include <utility>
+#include <vector>
 
 #include "server/base/buffer.h"
 #include "server/base/parallel.h"
@@ -29,22 +31,32 @@ Digraph Successors(const Mdp& mdp, const ChoiceSet* allowed = nullptr);
 
 Digraph Reversed(const Digraph& graph);
 
-// The graph of the edges that for_each(add) gives, in any order, by add(from, to). It is called
-// twice.
+// For FromEdges: turns each part's count of each node's edges into where they are to end.
+Digraph RoomForEdges(std::vector<Buffer<uint64_t>>& counts);
+
+// The graph of the edges that for_each(first, last, add) gives for the items [first, last), by
+// add(from, to). It is called twice for each item, from several threads, and how the items are
+// shared out does not change the graph.
 template <typename ForEach>
-Digraph FromEdges(size_t nodes, const ForEach& for_each) {
-  Digraph graph;
-  graph.begin.assign(nodes + 1, 0);
-  uint64_t* begin = graph.begin.data();
-  for_each([begin](uint32_t from, uint32_t /*to*/) { ++begin[from]; });
-  std::inclusive_scan(begin, begin + nodes + 1, begin);
-  graph.target.resize(begin[nodes]);
-  uint32_t* target = graph.target.data();
-  // The first few edges may write all over this, and meet every page fault between two polls.
-  ParallelRanges(begin[nodes], size_t{1} << 19, [&](size_t first, size_t last) {
-    for (size_t at = first; at < last; at += 1024) target[at] = 0;
+Digraph FromEdges(size_t nodes, size_t items, uint64_t likely_edges, const ForEach& for_each) {
+  constexpr uint64_t kLeastEdges = 30'000;
+  constexpr uint64_t kMostParts = 4;  // each has a count for every node
+  const auto parts = std::min<size_t>(
+      {1 + (likely_edges / std::max<uint64_t>(2 * nodes, kLeastEdges)), ThreadCount(), kMostParts});
+  std::vector<Buffer<uint64_t>> cursors(parts);
+  const auto for_part = [&](size_t part, const auto& add) {  // backwards, as the edges are placed
+    for_each(items * (parts - part - 1) / parts, items * (parts - part) / parts, add);
+  };
+  ParallelFor(parts, [&](size_t part) {
+    cursors[part].assign(nodes + 1, 0);
+    for_part(part, [count = cursors[part].data()](uint32_t from, uint32_t) { ++count[from]; });
   });
-  for_each([begin, target](uint32_t from, uint32_t to) { target[--begin[from]] = to; });
+  Digraph graph = RoomForEdges(cursors);
+  ParallelFor(parts, [&](size_t part) {
+    for_part(part, [cursor = cursors[part].data(), target = graph.target.data()](
+                       uint32_t from, uint32_t to) { target[--cursor[from]] = to; });
+  });
+  graph.begin = std::move(cursors.front());
   return graph;
 }
 

@@ -16,6 +16,7 @@ class Predecessors {
   Predecessors(const Mdp& mdp, const ChoiceSet& allowed);
 
   std::span<const uint32_t> operator[](StateId state) const { return choices_[state]; }
+  const Digraph& graph() const { return choices_; }
   // The state whose choice it is.
   StateId owner(uint32_t choice) const { return owner_[choice]; }
 

@@ -17,8 +17,8 @@ namespace {
 // A large component has far more choices on its border than it has neighbours.
 class ExitList {
  public:
-  ExitList(const Mdp& mdp, const EndComponents& loops, bool keep_rewards, Quotient& quotient)
-      : mdp_(mdp), loops_(loops), keep_rewards_(keep_rewards), quotient_(quotient) {}
+  ExitList(const EndComponents& loops, bool keep_rewards, Quotient& quotient)
+      : loops_(loops), keep_rewards_(keep_rewards), quotient_(quotient) {}
 
   void Add(const Move& move, bool in_use) {
     const Quotient::Origin origin{move.state, static_cast<int32_t>(move.choice)};
@@ -46,26 +46,18 @@ class ExitList {
     double chance;
   };
 
-  // Terminal states that are worth nothing are all one place with the end.
-  StateId Place(StateId state) const {
-    const bool worthless =
-        mdp_.terminal(state) && (!keep_rewards_ || mdp_.terminal_value(state) == 0);
-    return quotient_.image[worthless ? mdp_.end() : state];
-  }
-
   std::optional<Exit> OnlyExit(const Move& move) const {
     if (keep_rewards_ && move.reward != 0) return std::nullopt;
     std::optional<Exit> exit;
     for (uint32_t i = 0; i < move.row.size; ++i) {
       if (loops_.sets.of[move.row.next[i]] == loops_.sets.of[move.state]) continue;
-      const StateId place = Place(move.row.next[i]);
+      const StateId place = quotient_.image[move.row.next[i]];
       if (exit && exit->place != place) return std::nullopt;
       exit = {place, move.row.probability[i] + (exit ? exit->chance : 0)};
     }
     return exit;
   }
 
-  const Mdp& mdp_;
   const EndComponents& loops_;
   bool keep_rewards_;
   Quotient& quotient_;
@@ -73,18 +65,25 @@ class ExitList {
 };
 
 // Fills in the image, and returns the first state that has each.
-std::vector<StateId> NumberImages(const Mdp& mdp, const Components& sets,
+std::vector<StateId> NumberImages(const Mdp& mdp, const Components& sets, bool keep_rewards,
                                   std::vector<StateId>& image) {
   std::vector<StateId> firsts;
+  std::vector<StateId> ended = {mdp.end()};
   image.resize(size_t{mdp.end()} + 1);
   for (StateId state = 0; state < mdp.state_count(); ++state) {
     const StateId first = sets.of[state] == Components::kNone ? state : sets[sets.of[state]][0];
     if (first != state) continue;
-    image[state] = static_cast<StateId>(firsts.size());
-    firsts.push_back(state);
+    if (mdp.terminal(state) && (!keep_rewards || mdp.terminal_value(state) == 0)) {
+      ended.push_back(state);
+    } else {
+      image[state] = static_cast<StateId>(firsts.size());
+      firsts.push_back(state);
+    }
   }
-  for (const StateId state : sets.states) image[state] = image[sets[sets.of[state]][0]];
-  image[mdp.end()] = static_cast<StateId>(firsts.size());
+  for (uint32_t set = 0; set < sets.size(); ++set) {
+    for (const StateId state : sets[set].subspan(1)) image[state] = image[sets[set][0]];
+  }
+  for (const StateId state : ended) image[state] = static_cast<StateId>(firsts.size());
   return firsts;
 }
 
@@ -93,7 +92,7 @@ std::vector<StateId> NumberImages(const Mdp& mdp, const Components& sets,
 Quotient Collapse(const Mdp& mdp, const EndComponents& loops, std::span<const double> stop_rewards,
                   bool keep_rewards, const ChoiceVector& in_use) {
   Quotient quotient;
-  const std::vector<StateId> firsts = NumberImages(mdp, loops.sets, quotient.image);
+  const std::vector<StateId> firsts = NumberImages(mdp, loops.sets, keep_rewards, quotient.image);
   std::vector<size_t> origin_begin = {0};
   auto terminal_values = std::make_shared<std::vector<double>>();
   for (const StateId state : firsts) {
@@ -103,7 +102,7 @@ Quotient Collapse(const Mdp& mdp, const EndComponents& loops, std::span<const do
       });
     } else {
       if (!stop_rewards.empty()) quotient.origin.push_back({state, kNoChoice});
-      ExitList exits(mdp, loops, keep_rewards, quotient);
+      ExitList exits(loops, keep_rewards, quotient);
       for (const StateId member : loops.sets[loop]) {
         ForEachChoice(mdp, member, [&](const Move& move) {
           if (loops.inside[move.number] != 0) return;

@@ -11,7 +11,7 @@ namespace bellman {
 
 // A model in which each end component has become one state, with all of its members' choices but
 // those `inside` and those that, with no discount, are the same as another. Within a component a
-// policy can go anywhere, so only the way out matters.
+// policy can go anywhere, so only the way out matters. Terminal states worth 0 become the end.
 struct Quotient {
   // A choice of the original; kNoChoice for a component's choice to stop.
   struct Origin {

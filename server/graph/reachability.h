@@ -1,6 +1,7 @@
 #pragma once
 
-#include <span>
+#include <cstdint>
+#include <vector>
 
 #include "server/graph/choice_set.h"
 #include "server/model/mdp.h"
@@ -19,14 +20,16 @@ struct Attractor {
   bool everywhere() const;
 };
 
-// The states from which `allowed` choices (all, if null) can reach `target`. Of the choices that
-// can lead nearer, each state takes the one that leaves it nearest on average.
+// The fewest `allowed` choices (any, if null) that can lead to `target`, from each state and the
+// end; or kUnreached.
+std::vector<uint32_t> MovesTo(const Mdp& mdp, const StateSet& target,
+                              const ChoiceSet* allowed = nullptr);
+
+// The states that have a `distance`, as MovesTo gives it. Of the choices that can lead nearer, each
+// takes the one that leaves it nearest on average.
+Attractor Nearer(const Mdp& mdp, const std::vector<uint32_t>& distance, const ChoiceSet* allowed);
+
+// Both in turn: the states from which `allowed` choices can reach `target`.
 Attractor CanReach(const Mdp& mdp, const StateSet& target, const ChoiceSet* allowed = nullptr);
-
-// The states from which some policy reaches `target` with probability 1, and such a policy.
-Attractor CanSurelyReach(const Mdp& mdp, const StateSet& target);
-
-// The states from which some policy never meets one of `dangers`.
-StateSet CanAvoid(const Mdp& mdp, std::span<const StateId> dangers);
 
 }  // namespace bellman

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "server/base/parallel.h"
 #include "server/base/pipeline.h"
 #include "server/graph/numbered_blocks.h"
 #include "server/linear/system.h"
@@ -44,7 +45,7 @@ class ComponentSolver {
       const uint32_t states = components_.begin[component] - components_.begin[cuts.back()];
       if (states >= batch_states_ || component == last) cuts.push_back(component);
     }
-    std::vector<Batch> batches(std::min(PipelineWidth(), cuts.size() - 1));
+    std::vector<Batch> batches(std::min(ThreadCount(), cuts.size() - 1));
     const auto build = [&](size_t i) { Build(batches[i % batches.size()], cuts[i], cuts[i + 1]); };
     const auto solve = [&](size_t i) {
       Solve(batches[i % batches.size()]);

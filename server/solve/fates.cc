@@ -7,6 +7,7 @@
 #include "server/graph/for_each_choice.h"
 #include "server/graph/reachability.h"
 #include "server/graph/submodels.h"
+#include "server/graph/sure_ways.h"
 #include "server/solve/gain.h"
 
 namespace bellman {

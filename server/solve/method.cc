@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "server/graph/numbered_blocks.h"
-#include "server/graph/sources.h"
+#include "server/graph/reachability.h"
 #include "server/graph/submodels.h"
 #include "server/solve/by_components.h"
 #include "server/solve/goal_order.h"
@@ -46,7 +46,7 @@ bool IsShallow(const Mdp& mdp, std::span<const StateId> states) {
   constexpr uint32_t kFewMoves = 400;
   StateSet outside(size_t{mdp.end()} + 1, 1);
   for (const StateId state : states) outside[state] = 0;
-  return std::ranges::max(Sources(mdp, nullptr).MovesTo(outside)) < kFewMoves;
+  return std::ranges::max(MovesTo(mdp, outside)) < kFewMoves;
 }
 
 // Moves the closed components that come after `dominant` before it, and returns its new number.

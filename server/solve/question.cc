@@ -9,6 +9,7 @@
 #include "server/graph/end_components.h"
 #include "server/graph/reachability.h"
 #include "server/graph/submodels.h"
+#include "server/graph/sure_ways.h"
 #include "server/model/mdp_writer.h"
 #include "server/solve/average.h"
 #include "server/solve/proven.h"

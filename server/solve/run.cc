@@ -34,7 +34,7 @@ void Run::RequireMemory(const Mdp& mdp, int copies) const {
     for (const uint32_t row : block.moves->shared_row) entries += (*mdp.shared_rows())[row].size;
   }
   const uint64_t states = mdp.state_count();
-  const uint64_t graph = (4 * entries) + (8 * mdp.choice_count()) + (32 * states);
+  const uint64_t graph = (4 * entries) + (8 * mdp.choice_count()) + (56 * states);
   const uint64_t copy = (14 * entries) + (32 * mdp.choice_count()) + (96 * states);
   if (!TryMemory(Use::kGraph, graph + (copies * copy))) throw std::bad_alloc();
 }

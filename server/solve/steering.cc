@@ -5,8 +5,8 @@
 #include <optional>
 #include <utility>
 
+#include "server/base/beside.h"
 #include "server/graph/descent.h"
-#include "server/graph/for_each_choice.h"
 #include "server/graph/reachability.h"
 #include "server/graph/submodels.h"
 #include "server/linear/multiply.h"
@@ -38,24 +38,17 @@ void SweepFromBelow(Iterate& moves, const StateSet& arrived, Run& run) {
   SweepInOrder(moves, plan, goal.states, -goal.floor / kFineness, run);
 }
 
-// Any choice that can lead nearer arrives in the end, but may take exponentially long. So solve,
-// roughly, for the fewest moves, unless many states travel and a descent is quickly found.
-ChoiceVector Steer(const Mdp& mdp, const ChoiceSet& allowed, const StateSet& arrived,
-                   const Run& run) {
-  constexpr int64_t kManyStates = 1000;
-  if (std::ranges::count(arrived, 0) > kManyStates) {
-    if (std::optional<ChoiceVector> choice = Descend(mdp, allowed, arrived))
-      return *std::move(choice);
-  }
+// Solves for them, roughly.
+ChoiceVector InFewestMoves(const Mdp& mdp, const ChoiceSet& allowed, const Run& run) {
   const Restriction part(mdp, allowed);
+  const StateSet arrived = TerminalStates(part.mdp());
   Iterate moves({WithRewards(part.mdp(), [&](StateId state, double* rewards) {
     std::fill_n(rewards, part.mdp().choices(state).size(), -1.0);
   })});
   Run aside = run.Aside();
   SweepFromBelow(moves, arrived, aside);
   if (!Arrives(moves)) Method(Method::Kind::kAutomatic).Improve(moves, 0.25, aside);
-  return part.Lift(Arrives(moves) ? moves.choice()
-                                  : CanReach(part.mdp(), TerminalStates(part.mdp())).choice);
+  return part.Lift(Arrives(moves) ? moves.choice() : CanReach(part.mdp(), arrived).choice);
 }
 
 int32_t FirstInside(const Mdp& mdp, const EndComponents& loops, StateId state) {
@@ -65,13 +58,25 @@ int32_t FirstInside(const Mdp& mdp, const EndComponents& loops, StateId state) {
 
 }  // namespace
 
+// Any choice that can lead nearer arrives in the end, but may take exponentially long.
+ChoiceVector Steer(const Mdp& mdp, const SureWays& ways, const Run& run,
+                   absl::FunctionRef<void()> meanwhile) {
+  constexpr StateId kManyStates = 1000;
+  const StateId travellers = ways.CountTravellers();
+  std::optional<ChoiceVector> descent;
+  if (travellers == 0) descent.emplace(mdp.state_count(), kNoChoice);
+  RunBeside(meanwhile, travellers > kManyStates ? 1 : 0,
+            [&](size_t) { descent = Descend(mdp, ways); });
+  return descent ? *std::move(descent) : InFewestMoves(mdp, ways.choices, run);
+}
+
 ChoiceVector LiftPolicy(const Mdp& mdp, const EndComponents& loops, const Quotient& quotient,
                         const ChoiceVector& choice, const ChoiceVector& staying, const Run& run) {
   ChoiceVector lifted(mdp.state_count(), kNoChoice);
   StateSet arrived(size_t{mdp.end()} + 1, 1);
   for (StateId state = 0; state < mdp.state_count(); ++state) {
     const StateId image = quotient.image[state];
-    if (choice[image] == kNoChoice) continue;
+    if (image == quotient.mdp.end() || choice[image] == kNoChoice) continue;
     const Quotient::Origin origin = quotient.OriginOf(image, choice[image]);
     if (origin.choice == kNoChoice) {
       lifted[state] = staying.empty() ? FirstInside(mdp, loops, state) : staying[state];
@@ -82,13 +87,7 @@ ChoiceVector LiftPolicy(const Mdp& mdp, const EndComponents& loops, const Quotie
     }
   }
   if (std::ranges::count(arrived, 0) == 0) return lifted;
-  const ChoiceVector steered =
-      Steer(mdp,
-            ChoicesWhere(mdp,
-                         [&](const Move& move) {
-                           return arrived[move.state] == 0 && loops.inside[move.number] != 0;
-                         }),
-            arrived, run);
+  const ChoiceVector steered = Steer(mdp, SureWays(mdp, loops.inside, arrived), run, [] {});
   for (StateId state = 0; state < mdp.state_count(); ++state) {
     if (arrived[state] == 0) lifted[state] = steered[state];
   }

@@ -9,6 +9,7 @@
 #include "server/base/status.h"
 #include "server/graph/reachability.h"
 #include "server/graph/submodels.h"
+#include "server/graph/sure_ways.h"
 #include "server/solve/question.h"
 #include "server/solve/report.h"
 

@@ -5,79 +5,29 @@
 
 #include "server/graph/for_each_choice.h"
 #include "server/graph/submodels.h"
-#include "server/linear/multiply.h"
 #include "server/solve/average.h"
+#include "server/solve/collapsed.h"
 #include "server/solve/fates.h"
 #include "server/solve/proven.h"
-#include "server/solve/steering.h"
+#include "server/solve/top_prize.h"
 
 namespace bellman {
 namespace {
 
-EndComponents FindFreeLoops(const Mdp& mdp, const Run& run) {
-  const auto has_free = [](const Block& block) {
+bool HasFreeChoice(const Mdp& mdp) {
+  return std::ranges::any_of(mdp.blocks(), [](const Block& block) {
     const BlockRewards& rewards = *block.rewards;
     return rewards.lowest <= 0 && rewards.highest >= 0 &&
            std::ranges::count(rewards.reward, 0.0) > 0;
-  };
-  if (std::ranges::none_of(mdp.blocks(), has_free)) return {};
+  });
+}
+
+EndComponents FindFreeLoops(const Mdp& mdp, const Run& run) {
+  if (!HasFreeChoice(mdp)) return {};
   run.RequireMemory(mdp, 1);
   return MaximalEndComponents(mdp,
                               ChoicesWhere(mdp, [](const Move& move) { return move.reward == 0; }));
 }
-
-// A problem with its free loops collapsed; the problem itself if it has none.
-class Collapsed {
- public:
-  Collapsed(const Problem& whole, FreeLoops free_loops, const ChoiceVector& start, const Run& run)
-      : whole_(whole), loops_(FindFreeLoops(whole.mdp, run)), problem_(whole) {
-    if (loops_.sets.size() == 0) return;
-    run.RequireMemory(whole.mdp, 2);
-    const std::vector<double> stop(free_loops == FreeLoops::kWorthZero ? loops_.sets.size() : 0,
-                                   0.0);
-    quotient_ = Collapse(whole.mdp, loops_, stop, true, start);
-    problem_.mdp = quotient_->mdp;
-  }
-
-  const Problem& problem() const { return problem_; }
-  StateId Image(StateId state) const { return quotient_ ? quotient_->image[state] : state; }
-
-  Values Lower(const Values& values) const {
-    if (!quotient_ || values.empty()) return values;
-    Values lowered(size_t{problem_.mdp.end()} + 1 + kVectorPadding, 0.0);
-    for (StateId state = 0; state < whole_.mdp.end(); ++state)
-      lowered[Image(state)] = values[state];
-    return lowered;
-  }
-
-  Request Lower(Request request) const {
-    if (!quotient_) return request;
-    request.values = Lower(request.values);
-    if (request.choice.empty()) return request;
-    ChoiceVector lowered(problem_.mdp.state_count(), kNoChoice);
-    ForEachChoice(problem_.mdp, [&](const Move& move) {
-      const Quotient::Origin origin = quotient_->origin[move.number];
-      if (origin.choice == kNoChoice || origin.choice == request.choice[origin.state]) {
-        lowered[move.state] = static_cast<int32_t>(move.choice);
-      }
-    });
-    request.choice = std::move(lowered);
-    return request;
-  }
-
-  Answer Lift(Answer answer, const Run& run) const {
-    if (!quotient_) return answer;
-    answer.values = LiftValues(*quotient_, answer.values);
-    answer.choice = LiftPolicy(whole_.mdp, loops_, *quotient_, answer.choice, {}, run);
-    return answer;
-  }
-
- private:
-  const Problem& whole_;
-  EndComponents loops_;
-  std::optional<Quotient> quotient_;
-  Problem problem_;
-};
 
 // Gains count moves, so they come from the problem as given, not the collapsed one.
 Answer FindGains(const Problem& problem, double precision, const Run& run) {
@@ -99,11 +49,10 @@ Answer Undecided(const Problem& problem, const Collapsed& collapsed, const Fates
   return answer;
 }
 
-}  // namespace
-
-Answer SolveTotal(const Problem& problem, FreeLoops free_loops, const Request& request, Run& run) {
-  run.RequireMemory(problem.mdp, 0);
-  const Collapsed collapsed(problem, free_loops, request.choice, run);
+Answer SolveByFates(const Problem& problem, FreeLoops free_loops, const Request& request,
+                    Run& run) {
+  const auto stop = free_loops == FreeLoops::kWorthZero ? std::optional(0.0) : std::nullopt;
+  const Collapsed collapsed(problem, FindFreeLoops(problem.mdp, run), stop, request.choice, run);
   std::optional<Answer> gains;
   const auto find_gains = [&](bool tight) {
     gains = FindGains(problem, tight ? 1e-20 : 1e-7, run);
@@ -122,7 +71,7 @@ Answer SolveTotal(const Problem& problem, FreeLoops free_loops, const Request& r
     if (fates.winning[state] != 0) answer.values[state] = kInfinity;
     if (fates.choice[state] != kNoChoice) answer.choice[state] = fates.choice[state];
   }
-  answer = collapsed.Lift(std::move(answer), run);
+  answer = collapsed.Lift(std::move(answer), {}, run);
   if (std::ranges::count(fates.finite, 0) == 0) return answer;
   if (gains) {
     answer.gains = gains->values;
@@ -144,6 +93,21 @@ Answer SolveTotal(const Problem& problem, FreeLoops free_loops, const Request& r
     if (by_gain(state)) answer.choice[state] = gains->choice[state];
   }
   return answer;
+}
+
+}  // namespace
+
+Answer SolveTotal(const Problem& problem, FreeLoops free_loops, const Request& request, Run& run) {
+  const auto solve = [&](const Problem& part, const Request& own) {
+    return SolveByFates(part, free_loops, own, run);
+  };
+  run.RequireMemory(problem.mdp, 0);
+  // A small model is solved as quickly whole, with its ties settled like any others.
+  if (problem.mdp.state_count() > LinearSolver::kDenseSize && HasFreeChoice(problem.mdp)) {
+    if (std::optional<Answer> answer = SolveForTopPrize(problem, request, run, solve))
+      return *std::move(answer);
+  }
+  return solve(problem, request);
 }
 
 Answer SolveWithin(const Problem& problem, const StateSet& region, const Request& request,

@@ -1,6 +1,8 @@
 // The graph algorithms against their definitions, on seeded models.
 
 #include <gtest/gtest.h>
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
 #include <random>
@@ -13,8 +15,8 @@
 #include "server/graph/numbered_blocks.h"
 #include "server/graph/quotient.h"
 #include "server/graph/reachability.h"
-#include "server/graph/sources.h"
 #include "server/graph/submodels.h"
+#include "server/graph/sure_ways.h"
 #include "server/model/mdp_writer.h"
 #include "tests/unit/solve/reference/families.h"
 
@@ -149,28 +151,105 @@ TEST(SureReachability, KeepsTheStatesThatNeedTakeNoRiskAndGivesTheWay) {
   }
 }
 
-TEST(Sources, GiveTheFewestMovesByTheAllowedChoices) {
+std::vector<uint32_t> MovesByRelaxing(const Mdp& mdp, const ChoiceSet& allowed,
+                                      const StateSet& target) {
+  std::vector<uint32_t> fewest;
+  for (const uint8_t member : target) fewest.push_back(member != 0 ? 0 : kUnreached);
+  for (std::vector<uint32_t> before; before != fewest;) {
+    before = fewest;
+    ForEachChoice(mdp, [&](const Move& move) {
+      for (const StateId next : move.next()) {
+        if (allowed[move.number] != 0 && fewest[next] < fewest[move.state]) {
+          fewest[move.state] = fewest[next] + 1;
+        }
+      }
+    });
+  }
+  return fewest;
+}
+
+ChoiceSet MostChoices(const Mdp& mdp, std::mt19937& random, uint32_t one_missing_in) {
+  ChoiceSet allowed(mdp.choice_count());
+  for (uint8_t& choice : allowed) choice = random() % one_missing_in == 0 ? 0 : 1;
+  return allowed;
+}
+
+TEST(MovesTo, AreTheFewestByTheAllowedChoices) {
   std::mt19937 random(2);
   const Mdp stock = Numbers(reference::Stock(random, 300));
   ASSERT_TRUE(stock.shared_rows());
   for (const Mdp& mdp : {stock, Numbers(reference::Floor(random, 40)), Seeded(1), Seeded(2)}) {
-    ChoiceSet allowed(mdp.choice_count());
-    for (uint8_t& choice : allowed) choice = random() % 4 == 0 ? 0 : 1;
+    const ChoiceSet allowed = MostChoices(mdp, random, 4);
     StateSet target(mdp.end() + 1, 0);
     target[0] = target[mdp.end()] = 1;
-    std::vector<uint32_t> fewest(target.size(), Sources::kUnreached);
-    fewest[0] = fewest[mdp.end()] = 0;
-    for (std::vector<uint32_t> before; before != fewest;) {
-      before = fewest;
-      ForEachChoice(mdp, [&](const Move& move) {
-        for (const StateId next : move.next()) {
-          if (allowed[move.number] != 0 && fewest[next] < fewest[move.state]) {
-            fewest[move.state] = fewest[next] + 1;
-          }
-        }
-      });
+    EXPECT_EQ(MovesTo(mdp, target, &allowed), MovesByRelaxing(mdp, allowed, target));
+  }
+}
+
+void ExpectSureWays(const Mdp& mdp, const ChoiceSet& allowed, const StateSet& target) {
+  ChoiceSet safe = allowed;
+  std::vector<uint32_t> moves;
+  for (ChoiceSet before; before != safe;) {
+    before = safe;
+    moves = MovesByRelaxing(mdp, before, target);
+    safe = ChoicesWhere(mdp, [&](const Move& move) {
+      return before[move.number] != 0 && target[move.state] == 0 &&
+             std::ranges::none_of(move.next(), [&](StateId to) { return moves[to] == kUnreached; });
+    });
+  }
+  const SureWays ways(mdp, allowed, target);
+  EXPECT_EQ(ways.choices, safe);
+  EXPECT_EQ(ways.moves, moves);
+}
+
+TEST(SureWays, AreWhatIsLeftOnceChoicesThatMayBeCutOffAreDropped) {
+  for (uint32_t seed = 0; seed < 150 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937 random(seed);
+    const Mdp mdp = Numbers(seed % 3 == 0 ? reference::Lake(random, 24)
+                                          : reference::Patchwork(random, 10 + seed));
+    StateSet target(mdp.end() + 1, 0);
+    for (int i = 0; i < 4; ++i) target[random() % target.size()] = 1;
+    ExpectSureWays(mdp, MostChoices(mdp, random, 8), target);
+  }
+}
+
+// Each rung may wait, or try for the target at the risk of the rung below. The lowest only waits.
+Mdp RiskyLadder(StateId rungs) {
+  return WriteMdp(rungs + 1, [&](StateId state, ChoiceWriter& writer) {
+    writer.Add(state, 1);
+    writer.EndChoice(0);
+    if (state == 0) return;
+    writer.Add(rungs + 1, 0.5);
+    writer.Add(state == rungs ? state : state - 1, 0.5);
+    writer.EndChoice(0);
+  });
+}
+
+// Losing one rung a round would take quadratic time.
+TEST(SureWays, LeadOnlyFromTheSafeTopOfALongLadder) {
+  const Mdp small = RiskyLadder(30);
+  ExpectSureWays(small, ChoiceSet(small.choice_count(), 1), TerminalStates(small));
+  constexpr StateId kRungs = 200'000;
+  const Mdp ladder = RiskyLadder(kRungs);
+  const SureWays ways(ladder, ChoiceSet(ladder.choice_count(), 1), TerminalStates(ladder));
+  EXPECT_EQ(ways.CountTravellers(), 1);
+  EXPECT_TRUE(ways.Travels(kRungs));
+}
+
+TEST(Reversed, HasEachEdgeBackwardsInOneOrderAtAnyThreadCount) {
+  std::mt19937 random(4);
+  const Digraph graph = Successors(Numbers(reference::Scattered(random, 5000)));
+  std::vector<std::vector<uint32_t>> sources(graph.size());
+  for (uint32_t node = graph.size(); node-- > 0;) {
+    for (const uint32_t target : graph[node]) sources[target].push_back(node);
+  }
+  const tbb::global_control allow(tbb::global_control::max_allowed_parallelism, 5);
+  for (const int threads : {1, 2, 5}) {
+    const Digraph reversed = tbb::task_arena(threads).execute([&] { return Reversed(graph); });
+    for (uint32_t node = 0; node < graph.size(); ++node) {
+      ASSERT_TRUE(std::ranges::equal(reversed[node], sources[node])) << threads;
     }
-    EXPECT_EQ(Sources(mdp, &allowed).MovesTo(target), fewest);
   }
 }
 
@@ -215,7 +294,7 @@ TEST(Descent, FollowsTheDriftOrGivesUpWhereThereIsNone) {
   for (const double drift : {0.8, 0.0}) {
     const Mdp mdp = Corridor(kLength, drift);
     const std::optional<ChoiceVector> choice =
-        Descend(mdp, ChoiceSet(mdp.choice_count(), 1), TerminalStates(mdp));
+        Descend(mdp, SureWays(mdp, ChoiceSet(mdp.choice_count(), 1), TerminalStates(mdp)));
     ASSERT_EQ(choice.has_value(), drift > 0);
     if (choice) {
       EXPECT_EQ(std::ranges::count(*choice, 1), kLength - 1);

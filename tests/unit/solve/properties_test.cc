@@ -202,6 +202,63 @@ TEST(TinyModels, RenumberingStatesChangesNothing) {
   });
 }
 
+samples::Table PayingOnlyOnEnding(samples::Table table) {
+  for (auto& choices : table.states) {
+    for (auto& [action, outcomes] : choices) {
+      for (samples::Outcome& outcome : outcomes) {
+        if (!outcome.terminated && !table.states[outcome.next].empty()) outcome.reward = 0;
+      }
+    }
+  }
+  return table;
+}
+
+samples::Table SideBySide(const samples::Table& table, int copies) {
+  samples::Table all;
+  for (int copy = 0; copy < copies; ++copy) {
+    const auto offset = static_cast<StateId>(all.states.size());
+    for (const auto& [state, value] : table.terminal_values)
+      all.terminal_values[offset + state] = value;
+    for (auto choices : table.states) {
+      for (auto& [action, outcomes] : choices) {
+        for (samples::Outcome& outcome : outcomes) outcome.next += offset;
+      }
+      all.states.push_back(choices);
+    }
+  }
+  return all;
+}
+
+// Many copies are a model large enough to be searched for sure ways, with a tiny one's answer.
+TEST(TinyModels, ThatPayOnlyOnEndingKeepTheirValuesSideBySide) {
+  int by_sure_ways = 0;
+  ForCases(1000, [&](Case& one) {
+    one.table = PayingOnlyOnEnding(one.table);
+    one.model = Must(samples::Upload(SideBySide(one.table, 70)));
+    one.criterion =
+        Must(ResolveCriterion(one.model, {.discount = 1, .minimize = one.criterion.minimize}));
+    one.best = reference::Best(one.table, one.criterion);
+    Control control;
+    const Solution cold = Must(Solve(one.model, one.criterion, {}, control));
+    const Solution warm =
+        Must(Solve(one.model, one.criterion, {}, control, WarmStart{&one.model, &cold}));
+    Policy start = one.AnyPolicy();
+    for (size_t state = 0; start.choice.size() < cold.choice.size(); ++state)
+      start.choice.push_back(start.choice[state]);
+    const Solution started = Must(PolicyIterate(one.model, one.criterion, {}, control, &start));
+    const bool sure = cold.method.starts_with("sure ways");
+    by_sure_ways += sure ? 1 : 0;
+    EXPECT_TRUE(!sure || warm.choice == cold.choice);
+    for (Solution solution : {cold, warm, started}) {
+      EXPECT_LE(solution.error_bound, 1e-6);
+      solution.values.resize(one.best.size());
+      solution.choice.resize(one.best.size());
+      ExpectBoundsHold(one, solution);
+    }
+  });
+  EXPECT_GT(by_sure_ways, 100);
+}
+
 // These are too large for brute force, and for dense elimination, so other methods do the work.
 TEST(Patchworks, EveryMethodProvesTheSameValuesWhichItsPolicyEarns) {
   const auto check = [](Case& one) {

@@ -263,6 +263,44 @@ TEST(Plateaus, AreLeftByTheWayInUseIfThatIsAsGood) {
   EXPECT_EQ(Must(PolicyIterate(after, first.criterion, {}, control, &start)).choice, first.choice);
 }
 
+// A risk far below the tolerance, run at each of 2^40 tries, loses most of the prize.
+TEST(TopPrize, IsNotSureWhereATinyRiskIsRunOften) {
+  constexpr StateId kLength = 300;
+  constexpr StateId kGoal = kLength;
+  constexpr StateId kPit = kLength + 1;
+  Table table;
+  table.states.resize(kLength + 2);
+  table.terminal_values = {{kGoal, 1}};
+  for (StateId state = 1; state < kLength; ++state) table.states[state][0] = {{state + 1}};
+  table.states[0][0] = {{0, 1 - 0x1p-40}, {kGoal, 0x1p-42}, {kPit, 3 * 0x1p-42}};
+  const Solution solution = Solved(table, {.discount = 1});
+  EXPECT_THAT(solution.method, HasSubstr("sure ways"));
+  EXPECT_LE(solution.error_bound, 1e-6);
+  EXPECT_NEAR(solution.values[0], 0.25, solution.error_bound);
+  EXPECT_NEAR(solution.values[1], 1, solution.error_bound);
+}
+
+// Action 0 steps ahead, action 1 does so half of the time, and action 2 waits.
+TEST(TopPrize, KeepsAStartingPolicyWhereThatIsSureOfIt) {
+  constexpr StateId kLength = 300;
+  Table table;
+  table.states.resize(kLength + 1);
+  table.terminal_values = {{kLength, 1}};
+  for (StateId state = 0; state < kLength; ++state) {
+    table.states[state] = {
+        {0, {{state + 1}}}, {1, {{state, 0.5}, {state + 1, 0.5}}}, {2, {{state}}}};
+  }
+  Policy start{ChoiceVector(kLength, 1)};
+  start.choice.push_back(kNoChoice);
+  start.choice[0] = 2;
+  const Model model = Must(samples::Upload(table));
+  const Criterion criterion = Must(ResolveCriterion(model, {.discount = 1}));
+  Control control;
+  const Solution solution = Must(PolicyIterate(model, criterion, {}, control, &start));
+  start.choice[0] = 0;
+  EXPECT_EQ(solution.choice, start.choice);
+}
+
 TEST(Plateaus, OfManyLakesAreProved) {
   for (uint32_t seed = 0; seed < 40; ++seed) {
     std::mt19937 random(seed);
