@@ -178,6 +178,14 @@ ChoiceSet ChoicesWithin(const Mdp& mdp, const StateSet& region) {
       mdp, [&](const Move& move) { return region[move.state] != 0 && move.StaysIn(region); });
 }
 
+ChoiceSet ChoicesOutside(const Mdp& mdp, const StateSet& region, ChoiceSet choices) {
+  for (StateId state = 0; state < mdp.state_count(); ++state) {
+    if (region[state] == 0) continue;
+    std::fill_n(choices.data() + mdp.first_choice(state), mdp.choices(state).size(), 0);
+  }
+  return choices;
+}
+
 bool IsChain(const Mdp& mdp) {
   const auto several = [](uint32_t first, uint32_t last) { return last - first > 1; };
   return std::ranges::all_of(mdp.blocks(), [&](const Block& block) {

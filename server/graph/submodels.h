@@ -32,6 +32,9 @@ class Restriction {
 // The choices of states in `region` that cannot leave it.
 ChoiceSet ChoicesWithin(const Mdp& mdp, const StateSet& region);
 
+// Those of `choices` whose states are not in `region`.
+ChoiceSet ChoicesOutside(const Mdp& mdp, const StateSet& region, ChoiceSet choices);
+
 // Whether no state has more than one choice.
 bool IsChain(const Mdp& mdp);
 

@@ -1,12 +1,14 @@
 #include "server/graph/sure_ways.h"
 
 #include <algorithm>
+#include <deque>
 #include <numeric>
 #include <utility>
 
 #include "server/graph/end_components.h"
 #include "server/graph/fewest_moves.h"
 #include "server/graph/for_each_choice.h"
+#include "server/graph/submodels.h"
 
 namespace bellman {
 namespace {
@@ -77,18 +79,10 @@ std::vector<StateId> Doomed(const Mdp& mdp, const Predecessors& predecessors, Ch
   return Losses(mdp, predecessors, choices, std::move(loops.sets)).Spread();
 }
 
-ChoiceSet Outside(const Mdp& mdp, ChoiceSet choices, const StateSet& states) {
-  for (StateId state = 0; state < mdp.state_count(); ++state) {
-    if (states[state] == 0) continue;
-    std::fill_n(choices.data() + mdp.first_choice(state), mdp.choices(state).size(), 0);
-  }
-  return choices;
-}
-
 // Puts the moves right around the newly `lost` states. Gives up if the change spreads far, as it
 // does where more states have been cut off, whose counts rise for ever.
 bool MendMoves(const Mdp& mdp, const std::vector<StateId>& lost, SureWays& ways) {
-  std::vector<StateId> doubtful;
+  std::deque<StateId> doubtful;
   uint64_t work = 0;
   const auto raise = [&](StateId state, uint32_t moves) {
     const uint32_t further = std::exchange(ways.moves[state], moves) + 1;
@@ -101,9 +95,9 @@ bool MendMoves(const Mdp& mdp, const std::vector<StateId>& lost, SureWays& ways)
     }
   };
   for (const StateId state : lost) raise(state, kUnreached);
-  for (size_t head = 0; head < doubtful.size(); ++head) {
+  for (; !doubtful.empty(); doubtful.pop_front()) {
     if (work > ways.predecessors.graph().target.size() / 2) return false;
-    const StateId state = doubtful[head];
+    const StateId state = doubtful.front();
     if (!ways.Travels(state)) continue;
     uint32_t nearest = kUnreached;
     ForEachChoice(mdp, state, [&](const Move& move) {
@@ -134,7 +128,7 @@ bool RunsNoRisk(const Mdp& mdp, const Attractor& attractor) {
 // Each round loses the states that are cut off, and with them choices of others. A ladder would
 // lose one rung a round, so after a few rounds the end components settle the matter.
 SureWays::SureWays(const Mdp& mdp, ChoiceSet allowed, const StateSet& target)
-    : choices(Outside(mdp, std::move(allowed), target)), predecessors(mdp, choices) {
+    : choices(ChoicesOutside(mdp, target, std::move(allowed))), predecessors(mdp, choices) {
   constexpr int kPlainRounds = 4;
   Losses losses(mdp, predecessors, choices);
   for (StateId state = 0; state <= mdp.end(); ++state) {

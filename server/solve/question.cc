@@ -28,6 +28,7 @@ class Goal {
     return goal;
   }
 
+  const StateSet& states() const { return states_; }
   bool Has(StateId state) const { return states_[state] != 0; }
   // For an entry that leads to the end.
   bool EndsWell(StateId state, uint32_t choice, uint32_t entry) const {
@@ -52,12 +53,8 @@ class Goal {
 };
 
 Mdp StoppingAt(const Mdp& mdp, const Goal& goal) {
-  ChoiceSet kept(mdp.choice_count(), 1);
-  for (StateId state = 0; state < mdp.state_count(); ++state) {
-    if (!goal.Has(state)) continue;
-    std::fill_n(kept.data() + mdp.first_choice(state), mdp.choices(state).size(), 0);
-  }
-  return Restriction(mdp, kept).mdp();
+  const ChoiceSet all(mdp.choice_count(), 1);
+  return Restriction(mdp, ChoicesOutside(mdp, goal.states(), all)).mdp();
 }
 
 // Labelled states are worth 1, and nothing else pays.
