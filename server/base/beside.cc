@@ -3,6 +3,7 @@
 #include <oneapi/tbb/task_group.h>
 
 #include "server/base/cancellation.h"
+#include "server/base/own_context.h"
 #include "server/base/parallel.h"
 
 namespace bellman {
@@ -10,7 +11,8 @@ namespace bellman {
 void RunBeside(absl::FunctionRef<void()> own, size_t count, absl::FunctionRef<void(size_t)> task) {
   if (count == 0) return own();
   const Control* control = CancellationScope::Current();
-  tbb::task_group group;
+  OwnContext context;
+  tbb::task_group group(context);
   group.run([&] {
     const CancellationScope scope(control);
     ParallelFor(count, task);

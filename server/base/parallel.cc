@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "server/base/cancellation.h"
+#include "server/base/own_context.h"
 
 namespace bellman {
 
@@ -17,11 +18,13 @@ void ParallelFor(size_t count, absl::FunctionRef<void(size_t)> task) {
     task(0);
   } else if (count > 1) {
     const Control* control = CancellationScope::Current();
-    tbb::parallel_for(size_t{0}, count, [&](size_t index) {
+    const auto run = [&](size_t index) {
       const CancellationScope scope(control);
       PollCancellation();
       task(index);
-    });
+    };
+    OwnContext context;
+    tbb::parallel_for(size_t{0}, count, run, context);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <atomic>
 
 #include "server/base/cancellation.h"
+#include "server/base/own_context.h"
 #include "server/base/parallel.h"
 
 namespace bellman {
@@ -34,10 +35,12 @@ void Pipeline(size_t count, absl::FunctionRef<void(size_t)> prepare,
     going = going && use(item);
   };
   using Mode = tbb::filter_mode;
-  tbb::parallel_pipeline(ThreadCount(),
-                         tbb::make_filter<void, size_t>(Mode::serial_in_order, issue) &
-                             tbb::make_filter<size_t, size_t>(Mode::parallel, prepare_item) &
-                             tbb::make_filter<size_t, void>(Mode::serial_in_order, use_item));
+  const auto stages = tbb::make_filter<void, size_t>(Mode::serial_in_order, issue) &
+                      tbb::make_filter<size_t, size_t>(Mode::parallel, prepare_item) &
+                      tbb::make_filter<size_t, void>(Mode::serial_in_order, use_item);
+  OwnContext own;
+  tbb::task_group_context& context = own;  // a derived type would be taken for one more stage
+  tbb::parallel_pipeline(ThreadCount(), stages, context);
 }
 
 }  // namespace bellman

@@ -1,7 +1,6 @@
 #include "server/simulate/simulate.h"
 
 #include <absl/container/flat_hash_map.h>
-#include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
 #include <cmath>
@@ -52,7 +51,7 @@ struct Totals {
 
 Totals PlayAll(const EpisodeRules& rules, const PolicyView& policy, const MoveTable& table,
                uint64_t count, const Control& control) {
-  const auto threads = static_cast<uint64_t>(tbb::this_task_arena::max_concurrency());
+  const uint64_t threads = ThreadCount();
   Totals totals;
   totals.returns.reserve(count);
   Buffer<Episode> wave;

@@ -38,6 +38,14 @@ void SweepFromBelow(Iterate& moves, const StateSet& arrived, Run& run) {
   SweepInOrder(moves, plan, goal.states, -goal.floor / kFineness, run);
 }
 
+// Against a drift, the fewest moves can be too many to count. A discount bounds them, and the work.
+void SolveWithSlightDiscount(Iterate& moves, Run& run) {
+  Iterate discounted({moves.mdp(), 1 - 1e-9});
+  std::swap(discounted.mutable_values(), moves.mutable_values());
+  Method(Method::Kind::kAutomatic).Improve(discounted, 0.25, run);
+  std::swap(discounted.mutable_values(), moves.mutable_values());
+}
+
 // Solves for them, roughly.
 ChoiceVector InFewestMoves(const Mdp& mdp, const ChoiceSet& allowed, const Run& run) {
   const Restriction part(mdp, allowed);
@@ -47,7 +55,7 @@ ChoiceVector InFewestMoves(const Mdp& mdp, const ChoiceSet& allowed, const Run& 
   })});
   Run aside = run.Aside();
   SweepFromBelow(moves, arrived, aside);
-  if (!Arrives(moves)) Method(Method::Kind::kAutomatic).Improve(moves, 0.25, aside);
+  if (!Arrives(moves)) SolveWithSlightDiscount(moves, aside);
   return part.Lift(Arrives(moves) ? moves.choice() : CanReach(part.mdp(), arrived).choice);
 }
 
@@ -64,8 +72,9 @@ ChoiceVector Steer(const Mdp& mdp, const SureWays& ways, const Run& run,
   constexpr StateId kManyStates = 1000;
   const StateId travellers = ways.CountTravellers();
   std::optional<ChoiceVector> descent;
-  if (travellers == 0) descent.emplace(mdp.state_count(), kNoChoice);
-  RunBeside(meanwhile, travellers > kManyStates ? 1 : 0,
+  const bool one_way_each = std::cmp_equal(std::ranges::count(ways.choices, 1), travellers);
+  if (one_way_each) descent = Nearer(mdp, ways.moves, &ways.choices).choice;
+  RunBeside(meanwhile, !one_way_each && travellers > kManyStates ? 1 : 0,
             [&](size_t) { descent = Descend(mdp, ways); });
   return descent ? *std::move(descent) : InFewestMoves(mdp, ways.choices, run);
 }

@@ -301,6 +301,27 @@ TEST(TopPrize, KeepsAStartingPolicyWhereThatIsSureOfIt) {
   EXPECT_EQ(solution.choice, start.choice);
 }
 
+// A walk with a wall behind it arrives surely, here after some 1.5^5000 moves.
+TEST(TopPrize, IsWonAgainstAnyDrift) {
+  constexpr StateId kLength = 5000;
+  for (const std::vector<double>& chances : {std::vector{0.4}, {0.3, 0.4}}) {
+    Table table;
+    table.states.resize(kLength);
+    table.terminal_values = {{0, 1}};
+    for (StateId state = 1; state < kLength; ++state) {
+      for (uint32_t action = 0; action < chances.size(); ++action) {
+        table.states[state][action] = {{state - 1, chances[action]},
+                                       {std::min(state + 1, kLength - 1), 1 - chances[action]}};
+      }
+    }
+    const Solution solution = Solved(table, {.discount = 1});
+    EXPECT_LE(solution.error_bound, 1e-6);
+    EXPECT_THAT(solution.values, Each(DoubleNear(1, solution.error_bound)));
+    EXPECT_THAT(std::vector(solution.choice.begin() + 1, solution.choice.end()),
+                Each(chances.size() - 1));
+  }
+}
+
 TEST(Plateaus, OfManyLakesAreProved) {
   for (uint32_t seed = 0; seed < 40; ++seed) {
     std::mt19937 random(seed);

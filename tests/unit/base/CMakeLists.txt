@@ -1,0 +1,1 @@
+bellman_test(base bellman_base)
