@@ -45,13 +45,13 @@ std::optional<ChoiceVector> Descend(const Mdp& mdp, const SureWays& ways) {
   const auto look = [&](StateId state) {
     const Slope slope = Steepest(mdp, state, ways.choices, height);
     choice[state] = slope.choice;
-    if (slope.height + kLeastDrop <= height[state])
-      taken[state] = static_cast<uint32_t>(mdp.first_choice(state)) + slope.choice;
+    taken[state] = static_cast<uint32_t>(mdp.first_choice(state)) + slope.choice;
     return slope.height;
   };
   ParallelRanges(mdp.state_count(), kBlockStates, [&](size_t first, size_t last) {
     for (auto state = static_cast<StateId>(first); state < last; ++state) {
-      if (ways.Travels(state)) look(state);
+      if (ways.Travels(state) && look(state) + kLeastDrop > height[state])
+        taken[state] = kUnsettled;
     }
   });
   std::deque<StateId> waiting;
@@ -62,9 +62,8 @@ std::optional<ChoiceVector> Descend(const Mdp& mdp, const SureWays& ways) {
       if (looks_left-- == 0) return std::nullopt;
       const StateId state = waiting.front();
       const double lowest = look(state);
-      if (taken[state] != kUnsettled) continue;
+      if (lowest + kLeastDrop <= height[state]) continue;
       height[state] = lowest + kRaisedDrop;
-      taken[state] = static_cast<uint32_t>(mdp.first_choice(state)) + choice[state];
       for (const uint32_t number : ways.predecessors[state]) {
         const StateId source = ways.predecessors.owner(number);
         if (taken[source] != number) continue;

@@ -76,7 +76,7 @@ class Prover {
             : std::ranges::count(
                   TiedChoices(problem_, iterate_->values(), request_.tolerance / 1000), 1);
     // A wide plateau would make the search for the usual proof long, and often vain.
-    bool wide = ties >= kWidePlateau;
+    const bool wide = ties >= kWidePlateau;
     Answer first = wide ? AcrossPlateaus() : Tighten(Prove(true));
     if (first.bounds.error <= request_.tolerance || ties == 0 || run_.stopped()) return first;
     Answer second = wide ? Tighten(Prove(true)) : AcrossPlateaus();

@@ -53,8 +53,8 @@ class Goal {
 };
 
 Mdp StoppingAt(const Mdp& mdp, const Goal& goal) {
-  const ChoiceSet all(mdp.choice_count(), 1);
-  return Restriction(mdp, ChoicesOutside(mdp, goal.states(), all)).mdp();
+  const ChoiceSet kept = ChoicesOutside(mdp, goal.states(), ChoiceSet(mdp.choice_count(), 1));
+  return Restriction(mdp, kept).mdp();
 }
 
 // Labelled states are worth 1, and nothing else pays.

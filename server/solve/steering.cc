@@ -46,7 +46,7 @@ void SolveWithSlightDiscount(Iterate& moves, Run& run) {
   std::swap(discounted.mutable_values(), moves.mutable_values());
 }
 
-// Solves for them, roughly.
+// A policy of `allowed` choices that arrives in roughly the fewest moves, if one can be found.
 ChoiceVector InFewestMoves(const Mdp& mdp, const ChoiceSet& allowed, const Run& run) {
   const Restriction part(mdp, allowed);
   const StateSet arrived = TerminalStates(part.mdp());
